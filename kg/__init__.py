@@ -1,0 +1,1 @@
+"""The engine: a typed library that works without the server."""

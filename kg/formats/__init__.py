@@ -1,0 +1,1 @@
+"""The model to and from JSON, Silk XML and RDF."""

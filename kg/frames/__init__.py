@@ -1,0 +1,1 @@
+"""Entities as batches of Polars columns."""

@@ -1,0 +1,1 @@
+"""What a task may reach: hosts and paths."""

@@ -1,0 +1,1 @@
+"""Projects, tasks, rule trees, paths and errors: plain data, no I/O."""

@@ -1,0 +1,63 @@
+"""Linkage rules: how two entities are scored."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from sericin.kg.model.inputs import Input, Parameters
+from sericin.kg.model.metadata import Layout
+from sericin.kg.model.names import SAME_AS
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Comparison:
+    id: str
+    metric: str
+    source: Input
+    target: Input
+    threshold: float = 0.0  # the largest distance that still links
+    weight: int = 1
+    indexing: bool = True
+    parameters: Parameters = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Aggregation:
+    id: str
+    aggregator: str
+    inputs: tuple[Similarity, ...] = ()
+    weight: int = 1
+    parameters: Parameters = field(default_factory=dict)
+
+
+type Similarity = Comparison | Aggregation
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LinkageRule:
+    operator: Similarity | None = None
+    link_type: str = SAME_AS
+    inverse_link_type: str | None = None
+    exclude_self_references: bool = False
+    limit: int | None = None  # links per source
+    unambiguous: bool | None = None
+    layout: Layout = Layout()
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Pair:
+    source: str
+    target: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReferenceLinks:
+    positive: tuple[Pair, ...] = ()
+    negative: tuple[Pair, ...] = ()
+    unlabeled: tuple[Pair, ...] = ()
+
+
+def walk_similarities(root: Similarity) -> Iterator[Similarity]:
+    yield root
+    if isinstance(root, Aggregation):
+        for child in root.inputs:
+            yield from walk_similarities(child)

@@ -1,0 +1,1 @@
+"""Transformers, distance measures and aggregators."""

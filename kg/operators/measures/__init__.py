@@ -1,0 +1,1 @@
+"""The built-in distance measures. Every module here is found and loaded by the registry."""

@@ -1,0 +1,1 @@
+"""The built-in transformers. Every module here is found and loaded by the registry."""

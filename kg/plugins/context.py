@@ -1,0 +1,25 @@
+"""What a plugin may ask about its surroundings."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sericin.kg.guards.files import FileGuard
+from sericin.kg.guards.network import NetworkGuard
+from sericin.kg.model.project import Project
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PluginContext:
+    """Plain data, so that it can be sent to a worker process."""
+
+    project: Project = field(default_factory=lambda: Project(id="project"))
+    task_id: str = ""  # the task that the plugin belongs to
+    input_id: str = ""  # for an operator, the task whose entities it reads
+    files: FileGuard = field(default_factory=FileGuard)
+    network: NetworkGuard = field(default_factory=NetworkGuard)
+    snapshot: Path | None = None  # of the workspace's store, when there is one
+    warnings: list[str] = field(default_factory=list)  # shared by all contexts of one run, and shown in its report
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)

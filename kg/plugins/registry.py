@@ -1,0 +1,94 @@
+"""A plugin is declared once: id, parameters, description, examples and implementation stand together."""
+
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from sericin.kg.model.errors import InvalidInputError, did_you_mean, located
+from sericin.kg.plugins.context import PluginContext
+from sericin.kg.plugins.parameters import Parameter
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """Shown on the reference page, and run as a test. An `output` of `ValueError` means that the plugin refuses."""
+
+    inputs: Sequence[Any]
+    output: Any
+    parameters: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Plugin[T]:
+    """`factory` is a function or a class. Its docstring describes the plugin, its keyword-only arguments are the
+    parameters, and a positional argument, if it has one, receives the `PluginContext`.
+
+    Building only checks the parameters. It opens no file and no connection, since every save of a task builds.
+    """
+
+    id: str
+    label: str
+    category: str
+    factory: Callable[..., T]
+    examples: Sequence[Example] = ()
+
+    @property
+    def description(self) -> str:
+        return inspect.getdoc(self.factory) or ""
+
+    @cached_property
+    def _arguments(self) -> list[inspect.Parameter]:
+        return list(inspect.signature(self.factory).parameters.values())
+
+    @cached_property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return tuple(Parameter.declared_by(each) for each in self._arguments if each.kind is each.KEYWORD_ONLY)
+
+    def build(self, values: Mapping[str, str], context: PluginContext) -> T:
+        """Values for unknown parameters are ignored, which old exports rely on."""
+        with located(f"'{self.id}'"):
+            prefixes = context.project.prefixes
+            keywords = {each.keyword: each.read(values.get(each.id), prefixes) for each in self.parameters}
+            wants_context = len(self._arguments) > len(self.parameters)
+            return self.factory(context, **keywords) if wants_context else self.factory(**keywords)
+
+
+class Registry[T]:
+    """The plugins of one kind. They are declared in the modules of `home`, which load when first needed."""
+
+    def __init__(self, kind: str, home: str, old_ids: Mapping[str, str] | None = None) -> None:
+        self.kind = kind
+        self._home = home
+        self._old_ids = old_ids or {}
+        self._plugins: dict[str, Plugin[T]] = {}
+
+    def declare[F: Callable[..., Any]](
+        self, plugin_id: str, label: str, category: str, *examples: Example
+    ) -> Callable[[F], F]:
+        def register(factory: F) -> F:
+            if plugin_id in self._plugins:
+                raise TypeError(f"The {self.kind} {plugin_id} is declared twice.")
+            self._plugins[plugin_id] = Plugin(plugin_id, label, category, factory, examples)
+            return factory
+
+        return register
+
+    def __getitem__(self, plugin_id: str) -> Plugin[T]:
+        plugin_id = self._old_ids.get(plugin_id, plugin_id)
+        if plugin_id not in self._all:
+            raise InvalidInputError(f"There is no {self.kind} '{plugin_id}'." + did_you_mean(plugin_id, self._all))
+        return self._all[plugin_id]
+
+    def __iter__(self) -> Iterator[Plugin[T]]:
+        return iter(sorted(self._all.values(), key=lambda plugin: plugin.id.casefold()))
+
+    @cached_property
+    def _all(self) -> Mapping[str, Plugin[T]]:
+        home = importlib.import_module(self._home)
+        for module in pkgutil.walk_packages(getattr(home, "__path__", []), f"{self._home}."):
+            importlib.import_module(module.name)
+        return self._plugins

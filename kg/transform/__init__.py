@@ -1,0 +1,1 @@
+"""From a rule tree to a column plan, and from source entities to mapped ones."""

@@ -1,0 +1,1 @@
+"""Projects, files, secrets, import and export: what the server calls."""

@@ -1,0 +1,45 @@
+"""Every error leaves the server as JSON with `title` and `detail`."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+
+from sericin.kg.model import errors
+
+_STATUS: Mapping[type[errors.SericinError], int] = {
+    errors.InvalidInputError: 400,
+    errors.ForbiddenError: 403,
+    errors.NotFoundError: 404,
+    errors.NotAcceptableError: 406,
+    errors.ConflictError: 409,
+    errors.CancelledError: 409,
+    errors.UnsupportedFormatError: 415,
+    errors.LimitExceededError: 422,
+    errors.RemoteError: 502,
+}
+
+
+def problem(status: int, title: str, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    # A message may quote input that is not valid Unicode.
+    detail = detail.encode(errors="replace").decode()
+    return JSONResponse({"title": title, "detail": detail, "status": status}, status, headers)
+
+
+async def _user_error(_: Request, error: errors.SericinError) -> JSONResponse:
+    status = next((_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS), 500)
+    return problem(status, error.title, str(error))
+
+
+async def _http_error(_: Request, error: HTTPException) -> JSONResponse:
+    return problem(error.status_code, HTTPStatus(error.status_code).phrase, error.detail, error.headers)
+
+
+async def _fault(_: Request, error: Exception) -> JSONResponse:
+    return problem(500, "Internal error", f"Sericin failed with {type(error).__name__}. The server's log has details.")
+
+
+ERROR_HANDLERS: Mapping[Any, Any] = {errors.SericinError: _user_error, HTTPException: _http_error, Exception: _fault}

@@ -1,0 +1,1 @@
+"""Sericin turns files, databases and APIs into one linked knowledge graph."""
