@@ -1,0 +1,205 @@
+"""How a dataset opens its file, be it plain, compressed or a zip archive, and how it writes one."""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Buffer, Callable, Iterator, Mapping
+from compression import zstd
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any, BinaryIO
+
+from sericin.kg.datasets.dataset import StagedFile, Staging
+from sericin.kg.model.errors import InvalidInputError, LimitExceededError, located
+from sericin.kg.model.names import identifier_characters
+from sericin.kg.plugins.context import PluginContext
+
+# Real tables and graphs shrink to a fiftieth at best, and a bomb to a thousandth or less.
+MAX_RATIO = 500
+SIZE_AT_ANY_RATIO = 128 * 2**20
+MAX_UNPACKED_SIZE = 2**40
+MAX_MEMBERS = 100_000
+
+_BUFFER_SIZE = 2**16
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile, UnicodeDecodeError)
+_ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
+
+
+@dataclass(frozen=True, slots=True)
+class _Compression:
+    signature: bytes  # a pattern for the first bytes
+    reader: Callable[[BinaryIO], Any]
+    writer: Callable[[BinaryIO], Any]
+
+
+_COMPRESSIONS: Mapping[str, _Compression] = {
+    ".gz": _Compression(rb"\x1f\x8b", gzip.open, lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0)),
+    ".bz2": _Compression(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", bz2.open, partial(bz2.open, mode="wb")),
+    ".xz": _Compression(rb"\xfd7zXZ\x00", lzma.open, partial(lzma.open, mode="wb", preset=1)),
+    ".zst": _Compression(
+        rb"\x28\xb5\x2f\xfd",
+        zstd.open,
+        partial(zstd.open, mode="wb", options={zstd.CompressionParameter.checksum_flag: 1}),
+    ),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """One file's worth of data: a plain file, the content of a compressed one, or an entry of an archive."""
+
+    name: str  # without the suffix of its compression; in an archive, with its folders
+    place: str  # for the start of a message, as in `located(member.place)`
+    open: Callable[[], BinaryIO] = field(repr=False)  # a fresh buffered stream, which raises user errors only
+    path: Path | None = None  # only of a plain file
+
+    @property
+    def uri_prefix(self) -> str:
+        return instance_prefix(self.name)
+
+
+def instance_prefix(file_name: str) -> str:
+    """What the default URIs of a file's entities start with."""
+    return f"urn:instance:{identifier_characters(PurePosixPath(file_name).name)}#"
+
+
+def plain_name(name: str) -> str:
+    """`people.csv` for `people.csv.gz` and for `people.csv.zip`."""
+    suffix = PurePosixPath(name).suffix
+    return name.removesuffix(suffix) if suffix.lower() in (*_COMPRESSIONS, ".zip") else name
+
+
+def members(context: PluginContext, name: str, zip_file_regex: str | None = ".*") -> Iterator[Member]:
+    """The content of a dataset's file. Its first bytes, not its name, tell how it is packed.
+
+    An archive gives the entries in whose path `zip_file_regex` is found, in the order of their names. With None
+    it is not unpacked, which suits formats that are zip archives themselves.
+    """
+    path = context.files.existing(name)
+    place = f"File '{name}'"
+    with located(place), _reporting_damage(), path.open("rb") as file:
+        start = file.read(16)
+    if compression := next((each for each in _COMPRESSIONS.values() if re.match(each.signature, start)), None):
+        yield Member(plain_name(name), place, partial(_open_compressed, path, place, compression))
+    elif zip_file_regex is not None and start.startswith(_ZIP_SIGNATURES):
+        yield from _entries(path, name, zip_file_regex)
+    else:
+        yield Member(plain_name(name), place, lambda: path.open("rb"), path)
+
+
+def open_archive(file: Path | BinaryIO) -> zipfile.ZipFile:
+    """A zip archive whose entries are within the limits. Python unpacks no more than an entry declares."""
+    with _reporting_damage():
+        archive = zipfile.ZipFile(file)
+    with ExitStack() as on_refusal:
+        on_refusal.enter_context(archive)
+        entries = archive.infolist()
+        if len(entries) > MAX_MEMBERS:
+            raise LimitExceededError(f"the archive has more than {MAX_MEMBERS:,} entries.")
+        for entry in entries:
+            if entry.filename.startswith(("/", "\\")) or ".." in re.split(r"[/\\]", entry.filename):
+                raise InvalidInputError(f"the entry '{entry.filename}' points outside the archive.")
+            if entry.flag_bits & 1:
+                raise InvalidInputError(f"the entry '{entry.filename}' is protected by a password.")
+        # Entries can overlap, so the sizes that they declare for their packed form may add up to too much.
+        packed = min(sum(entry.compress_size for entry in entries), archive.start_dir)
+        check_expansion(packed, sum(entry.file_size for entry in entries))
+        on_refusal.pop_all()
+    return archive
+
+
+def check_expansion(packed: int, unpacked: int) -> None:
+    if unpacked > MAX_UNPACKED_SIZE:
+        raise LimitExceededError(f"it unpacks to more than {MAX_UNPACKED_SIZE // 2**30:,} GB.")
+    if unpacked > max(SIZE_AT_ANY_RATIO, packed * MAX_RATIO):
+        raise LimitExceededError(
+            f"it unpacks to over {MAX_RATIO} times its size, like a compression bomb. If it is real, unpack it first."
+        )
+
+
+def _entries(path: Path, name: str, zip_file_regex: str) -> Iterator[Member]:
+    from sericin.kg.operators.java_regex import compile_java
+
+    with located(f"File '{name}'"):
+        # It stays open for as long as one of its members lives.
+        archive = open_archive(path)
+        # macOS adds a hidden twin of each file to the archives that it makes.
+        files = [each for each in archive.namelist() if not each.endswith("/") and not each.startswith("__MACOSX/")]
+        chosen = sorted(filter(compile_java(zip_file_regex).search, files))
+        if files and not chosen:
+            raise InvalidInputError(
+                f"no entry matches the zipFileRegex '{zip_file_regex}'. The archive holds {', '.join(files[:5])}."
+            )
+    for entry in chosen:
+        place = f"File '{name}', entry '{entry}'"
+        yield Member(entry, place, partial(_open_entry, archive, entry, place))
+
+
+def _open_entry(archive: zipfile.ZipFile, entry: str, place: str) -> BinaryIO:
+    with located(place), _reporting_damage():
+        return io.BufferedReader(_Unpacking(archive.open(entry), place), _BUFFER_SIZE)
+
+
+def _open_compressed(path: Path, place: str, compression: _Compression) -> BinaryIO:
+    packed = path.open("rb")
+    return io.BufferedReader(_Unpacking(compression.reader(packed), place, packed), _BUFFER_SIZE)
+
+
+class _Unpacking(io.RawIOBase):
+    """Reports damage as a user error and, given the `packed` file, stops a bomb as soon as it shows."""
+
+    def __init__(self, stream: Any, place: str, packed: BinaryIO | None = None) -> None:
+        self._stream = stream
+        self._place = place
+        self._packed = packed
+        self._unpacked = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Buffer) -> int:
+        with located(self._place), _reporting_damage():
+            size: int = self._stream.readinto(buffer)
+            self._unpacked += size
+            if self._packed:
+                check_expansion(self._packed.tell(), self._unpacked)
+        return size
+
+    def close(self) -> None:
+        self._stream.close()
+        if self._packed:
+            self._packed.close()
+        super().close()
+
+
+@contextmanager
+def _reporting_damage() -> Iterator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        raise InvalidInputError("there is no permission to read it.") from error
+    except NotImplementedError as error:
+        raise InvalidInputError(f"it is packed in a way that cannot be read ({error}).") from error
+    except _DAMAGE as error:
+        raise InvalidInputError(f"it is truncated or damaged ({error}).") from error
+
+
+@contextmanager
+def staged_file(staging: Staging, name: str) -> Iterator[tuple[BinaryIO, StagedFile]]:
+    """A stream for the new content of the file `name`, which is compressed if the name says so."""
+    staged = StagedFile(staging.new_file(), name)
+    suffix = PurePosixPath(name).suffix.lower()
+    with ExitStack() as stack:
+        stream: Any = stack.enter_context(staged.path.open("wb"))
+        if suffix == ".zip":
+            archive = stack.enter_context(zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED))
+            stream = stack.enter_context(archive.open(plain_name(PurePosixPath(name).name), "w", force_zip64=True))
+        elif suffix in _COMPRESSIONS:
+            stream = stack.enter_context(_COMPRESSIONS[suffix].writer(stream))
+        yield stream, staged
