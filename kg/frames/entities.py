@@ -18,10 +18,24 @@ class Entities:
     columns: Sequence[Column]  # one for each path of the `Shape`, or each property of the `Schema`
     nested: Sequence[Entities] = ()  # one for each nested shape, or each property with a nested schema
     parents: pl.Series | None = None  # in nested entities, the row of each one's parent: `UInt32`, never decreasing
+    # In a mapped batch, nested entities whose parent got no URI. A graph has a place for them; a document has none.
+    orphans: Sequence[tuple[Schema, Entities]] = ()
 
     @property
     def height(self) -> int:
         return len(self.uris)
+
+    def take(self, rows: pl.Series, parents: pl.Series | None = None) -> Entities:
+        """The entities at `rows`, which may repeat, each with what is nested in it."""
+        nested = [child.take(*child.children_of(rows)) for child in self.nested]
+        return Entities(self.uris.gather(rows), [column.gather(rows) for column in self.columns], nested, parents)
+
+    def children_of(self, parent_rows: pl.Series) -> tuple[pl.Series, pl.Series]:
+        """The rows nested in each of `parent_rows`, and beside each row the position of its parent in that list."""
+        wanted = parent_rows.alias("parent").to_frame().with_row_index("position")
+        own = pl.DataFrame({"parent": self.parents}).with_row_index("row")
+        found = wanted.join(own, "parent", maintain_order="left_right")
+        return found["row"], found["position"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,7 +55,10 @@ class Property:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Schema:
-    """What is written of each entity. Types are values of `rdf:type`, and no two properties have the same target."""
+    """What is written of each entity. Types are values of `rdf:type`.
+
+    Two properties can have the same name, if they differ in value type or lead to different nested entities.
+    """
 
     properties: tuple[Property, ...]
     type_uri: str = ""  # the first type, which names a sheet, a table or a file
