@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import polars as pl
 
 from sericin.kg.frames.columns import (
-    LISTS,
     Column,
     as_lists,
+    constant,
     emptied,
     flatten,
     is_single,
     merged,
     narrowed,
     regroup,
+    row_numbers,
 )
 from sericin.kg.plugins.registry import Registry
 
@@ -36,6 +38,33 @@ TRANSFORMERS = Registry[Transformer](
 transformer = TRANSFORMERS.declare
 
 
+def checked(values: Column, errors: pl.Series | None) -> Outcome:
+    """The outcome in which the entities that have an error lose their values."""
+    if errors is None or errors.null_count() == len(errors):
+        return Outcome(values)
+    return Outcome(emptied(values, errors.is_not_null()), errors)
+
+
+def error_where(failed: pl.Series, *message: str | pl.Series) -> pl.Series | None:
+    """The parts of the message put together, for the rows that failed."""
+    if not failed.any():
+        return None
+    return pl.select(pl.when(failed).then(pl.concat_str(map(pl.lit, message)))).to_series()
+
+
+def taking(least: int, most: int, apply: Transformer) -> Transformer:
+    """A transformer that fails for every entity unless it has this many inputs."""
+    expected = str(least) if least == most else f"{least} to {most}"
+
+    def check(inputs: Sequence[Column], height: int) -> Outcome:
+        if least <= len(inputs) <= most:
+            return apply(inputs, height)
+        message = f"The operator takes {expected} input{'s' * (most > 1)}, and has {len(inputs)}."
+        return checked(constant(None, height), constant(message, height))
+
+    return check
+
+
 def each_value(function: Callable[[pl.Series], pl.Series | Outcome]) -> Transformer:
     """Apply Polars code to every value of every input. This is the fast way.
 
@@ -52,29 +81,33 @@ def each_value(function: Callable[[pl.Series], pl.Series | Outcome]) -> Transfor
         if errors is not None and errors.null_count() == len(errors):
             errors = None
         if rows is not None:
-            positions, flat = flatten(values if is_single(values) else values.fill_null([]))
-            values = regroup(rows.gather(positions), flat, height)
             if errors is not None:
                 errors = as_lists(regroup(rows, errors, height)).list.first()
+            if not is_single(values):
+                positions, values = flatten(values.fill_null([]))
+                rows = rows.gather(positions)
+            values = regroup(rows, values, height)
         elif not is_single(values):
             values = narrowed(values.fill_null([]))
-        return Outcome(values if errors is None else emptied(values, errors.is_not_null()), errors)
+        return checked(values, errors)
 
     return apply
 
 
 def each_distinct(function: Callable[[str], str | Sequence[str] | None]) -> Transformer:
     """Apply Python code once to each distinct value. It raises `ValueError` for a value that it cannot take."""
+    return each_value(lambda values: for_distinct(function, values))
 
-    def apply(values: pl.Series) -> Outcome:
-        distinct = values.drop_nulls().unique()
-        if distinct.is_empty():
-            return Outcome(values)
-        outcome = _call_each(function, distinct.to_list())
-        positions = values.replace_strict(distinct, pl.int_range(len(distinct), eager=True), return_dtype=pl.UInt32)
-        return _gather(outcome, positions)
 
-    return each_value(apply)
+def for_distinct(function: Callable[[str], str | Sequence[str] | None], values: pl.Series) -> Outcome:
+    """What `each_distinct` does to one series of strings. A null gives null in both shapes."""
+    distinct = values.drop_nulls().unique(maintain_order=True)
+    if distinct.is_empty():
+        return Outcome(values)
+    outcome = _call_each(function, distinct.to_list())
+    if len(distinct) == len(values):
+        return outcome
+    return _gather(outcome, values.replace_strict(distinct, row_numbers(len(distinct)), return_dtype=pl.UInt32))
 
 
 def each_entity(function: Callable[[list[list[str]]], str | Sequence[str] | None]) -> Transformer:
@@ -101,11 +134,17 @@ def _call_each[T](function: Callable[[T], str | Sequence[str] | None], arguments
         except (ValueError, ArithmeticError) as error:
             errors[len(results)] = str(error) or type(error).__name__
             results.append(None)
-    if all(result is None or isinstance(result, str) for result in results):
-        values = pl.Series(results, dtype=pl.String)
-    else:
-        values = narrowed(pl.Series([[each] if isinstance(each, str) else each or [] for each in results], dtype=LISTS))
-    return Outcome(values, pl.Series(map(errors.get, range(len(results))), dtype=pl.String) if errors else None)
+    messages = pl.Series(map(errors.get, range(len(results))), dtype=pl.String) if errors else None
+    return Outcome(_column_of(results), messages)
+
+
+def _column_of(results: list[str | Sequence[str] | None]) -> Column:
+    if set(map(type, results)) <= {str, type(None)}:
+        return pl.Series(results, dtype=pl.String)
+    # Polars builds a flat series a hundred times faster than one of lists.
+    lists = [(each,) if isinstance(each, str) else each or () for each in results]
+    rows = row_numbers(len(lists)).repeat_by(pl.Series(map(len, lists), dtype=pl.UInt32)).explode(empty_as_null=False)
+    return regroup(rows, pl.Series(list(chain.from_iterable(lists)), dtype=pl.String), len(lists))
 
 
 def _gather(outcome: Outcome, positions: pl.Series) -> Outcome:
