@@ -1,10 +1,12 @@
 """The short forms of value rules (a path, a type, a URI pattern) and the operator trees they stand for."""
 
 import re
+from dataclasses import replace
 
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.inputs import Input, PathInput, TransformInput
-from sericin.kg.model.mapping import URI, MappingTarget, ValueRule
+from sericin.kg.model.mapping import URI, MappingTarget, Rule, ValueRule
+from sericin.kg.model.metadata import Layout, Metadata
 from sericin.kg.model.names import RDF_TYPE, Prefixes
 from sericin.kg.model.paths import Path, format_path, parse_path
 
@@ -22,7 +24,7 @@ def type_rule(rule_id: str, type_uri: str) -> ValueRule:
 
 def parse_pattern(text: str, prefixes: Prefixes) -> UriPattern:
     parts: list[str | Path] = []
-    for position, part in enumerate(re.split(r"\{([^{}]*)\}", text)):
+    for position, part in enumerate(re.split(r"\{([^{}]*)\}", text.strip())):
         if position % 2:
             parts.append(parse_path(part, prefixes))
         elif "{" in part or "}" in part:
@@ -50,21 +52,48 @@ def pattern_operator(pattern: UriPattern) -> TransformInput:
 
 
 def as_pattern(operator: Input) -> UriPattern | None:
-    """The pattern that computes the same as `operator`, if there is one."""
+    """The pattern that Silk takes `operator` for: a glueless `concat` of constants and paths, encoded or not."""
     if not isinstance(operator, TransformInput) or operator.function != "concat" or not _has_defaults(operator):
         return None
     parts: list[str | Path] = []
-    for position, part in enumerate(operator.inputs):
-        match part:
-            case TransformInput(function="constant", parameters={"value": text}) if not {"{", "}"} & set(text):
-                parts.append(text)
-            case TransformInput(function=function, inputs=(PathInput(path=path),)) if _has_defaults(part) and (
-                function == ("urlEncode" if position else "uriFix")
-            ):
-                parts.append(path)
-            case _:
-                return None
-    return tuple(parts)
+    for part in map(_pattern_part, operator.inputs):
+        if part is None or {"{", "}"} & set(part if isinstance(part, str) else format_path(part)):
+            return None
+        if isinstance(part, str) and parts and isinstance(parts[-1], str):
+            parts[-1] += part
+        else:
+            parts.append(part)
+    if parts and isinstance(parts[0], str):
+        parts[0] = parts[0].lstrip()
+    if parts and isinstance(parts[-1], str):
+        parts[-1] = parts[-1].rstrip()
+    return tuple(part for part in parts if part != "") or None
+
+
+def _pattern_part(operator: Input) -> str | Path | None:
+    match operator:
+        case PathInput(path=path):
+            return path
+        case TransformInput(function="constant", inputs=()):
+            return operator.parameters.get("value", "")
+        case TransformInput(function="urlEncode" | "uriFix", inputs=(PathInput(path=path),)) if _has_defaults(operator):
+            return path
+    return None
+
+
+def rule_pattern(rule: ValueRule) -> UriPattern | None:
+    """The pattern of a URI rule that is nothing more than a pattern."""
+    pattern = as_pattern(rule.operator) if rule.target is None and rule.layout == Layout() else None
+    return pattern if pattern and pattern_operator(pattern) == rule.operator else None
+
+
+def rule_type(rule: Rule) -> str | None:
+    """The class that a type rule assigns. Any other rule has none."""
+    match rule:
+        case ValueRule(operator=TransformInput(function="constantUri", parameters={"value": value})):
+            type_uri = value[1:-1]
+            return type_uri if replace(rule, metadata=Metadata()) == type_rule(rule.id, type_uri) else None
+    return None
 
 
 _DEFAULTS = {
