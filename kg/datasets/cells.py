@@ -26,7 +26,7 @@ def _text(values: pl.Expr, dtype: pl.DataType | type[pl.DataType]) -> pl.Expr:
             return pl.when(values.is_not_null()).then(_for_json(values, dtype).struct.json_encode())
         case pl.Map():
             entries = pl.List(pl.Struct({"key": dtype.key, "value": dtype.value}))
-            return _text(values.cast(entries), entries).list.join(",").pipe(lambda items: "[" + items + "]")
+            return _text(values.map.entries(), entries)
         case _:
             return _scalar_text(values, dtype)
 

@@ -18,6 +18,7 @@ from typing import Any, BinaryIO
 from sericin.kg.datasets.dataset import StagedFile, Staging
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError, located
 from sericin.kg.model.names import identifier_characters
+from sericin.kg.operators.java_regex import JavaRegex
 from sericin.kg.plugins.context import PluginContext
 
 # Real tables and graphs shrink to a fiftieth at best, and a bomb to a thousandth or less.
@@ -124,14 +125,12 @@ def check_expansion(packed: int, unpacked: int) -> None:
 
 
 def _entries(path: Path, name: str, zip_file_regex: str) -> Iterator[Member]:
-    from sericin.kg.operators.java_regex import compile_java
-
     with located(f"File '{name}'"):
         # It stays open for as long as one of its members lives.
         archive = open_archive(path)
         # macOS adds a hidden twin of each file to the archives that it makes.
         files = [each for each in archive.namelist() if not each.endswith("/") and not each.startswith("__MACOSX/")]
-        chosen = sorted(filter(compile_java(zip_file_regex).search, files))
+        chosen = sorted(filter(JavaRegex(zip_file_regex).finds_text, files))
         if files and not chosen:
             raise InvalidInputError(
                 f"no entry matches the zipFileRegex '{zip_file_regex}'. The archive holds {', '.join(files[:5])}."
