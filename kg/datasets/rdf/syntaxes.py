@@ -1,0 +1,101 @@
+"""The RDF syntaxes: their names, and writing entities in them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
+from tempfile import TemporaryFile
+from typing import BinaryIO
+
+import polars as pl
+from pyoxigraph import Literal, Quad, RdfFormat, parse, serialize
+
+from sericin.kg.datasets.files import plain_name
+from sericin.kg.datasets.rdf.ntriples import write_entities, written_targets
+from sericin.kg.frames.entities import Entities, Schema
+from sericin.kg.frames.iris import are_iris
+from sericin.kg.model.errors import InvalidInputError
+from sericin.kg.model.names import RDF, Prefixes
+
+# By name or extension, in lower case and without punctuation.
+_SYNTAXES = {
+    spelling: syntax
+    for syntax, spellings in [
+        (RdfFormat.N_TRIPLES, "nt ntriple ntriples ntriplesutf8 ntriplesascii"),
+        (RdfFormat.N_QUADS, "nq nquad nquads nquadsutf8 nquadsascii"),
+        (RdfFormat.TURTLE, "ttl turtle"),
+        (RdfFormat.TRIG, "trig"),
+        (RdfFormat.N3, "n3 notation3"),
+        (RdfFormat.RDF_XML, "rdf rdfs owl xml rdfxml rdfxmlabbrev"),
+        (RdfFormat.JSON_LD, "json jsonld"),
+    ]
+    for spelling in spellings.split()
+}
+_CHOICES = "N-Triples, N-Quads, Turtle, TriG, N3, RDF/XML or JSON-LD"
+
+_RDF_XML_SYNTAX_TERMS = "RDF ID about bagID parseType resource nodeID datatype li aboutEach aboutEachPrefix Description"
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def syntax_named(name: str) -> RdfFormat:
+    syntax = _SYNTAXES.get(re.sub(r"[\W_]", "", name).lower()) or RdfFormat.from_media_type(name)
+    if syntax is None:
+        raise InvalidInputError(f"'{name}' is not an RDF format. Use {_CHOICES}.")
+    return syntax
+
+
+def syntax_of_file(name: str) -> RdfFormat:
+    syntax = _SYNTAXES.get(PurePosixPath(plain_name(name)).suffix[1:].lower())
+    if syntax is None:
+        raise InvalidInputError(
+            f"The name '{name}' does not tell the RDF format. End it in .nt, .nq, .ttl, .trig, .n3, .rdf or .jsonld, "
+            f"or set 'format' to {_CHOICES}."
+        )
+    return syntax
+
+
+def write_rdf(
+    schema: Schema, batches: Iterable[Entities], file: BinaryIO, syntax: RdfFormat, prefixes: Prefixes, graph: str = ""
+) -> int:
+    """Write the triples with their lexical forms, and return how many. `graph` counts where a syntax has graphs."""
+    graph = graph if syntax.supports_datasets else ""
+    if syntax in (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS):
+        return write_entities(schema, batches, file, graph)
+    if syntax == RdfFormat.RDF_XML:
+        _check_properties_for_xml(schema)
+    with TemporaryFile() as lines:
+        count = write_entities(schema, batches, lines, graph)
+        lines.seek(0)
+        quads: Iterable[Quad] = parse(lines, RdfFormat.N_QUADS, lenient=True)
+        if syntax == RdfFormat.RDF_XML:
+            quads = _checked_for_xml(quads)
+        # In JSON-LD, a prefix such as `urn` or `geo` would change what IRIs of that scheme mean.
+        usable = {} if syntax == RdfFormat.JSON_LD else dict(filter(_can_be_declared, prefixes.items()))
+        serialize(quads, file, syntax, prefixes=usable)
+    return count
+
+
+def _can_be_declared(prefix: tuple[str, str]) -> bool:
+    name, namespace = prefix
+    if not re.fullmatch(r"(?!(?i:xml)|its$)[A-Za-z][A-Za-z0-9_-]*", name) or (name == "rdf" and namespace != RDF):
+        return False
+    return are_iris(pl.Series([namespace])).item() is True
+
+
+def _check_properties_for_xml(schema: Schema) -> None:
+    reserved = [RDF + name for name in _RDF_XML_SYNTAX_TERMS.split()]
+    for target in written_targets(schema):
+        if target.property in reserved or not re.search(r"[^\W\d][\w.-]*\Z", target.property):
+            raise InvalidInputError(
+                f"RDF/XML cannot hold the property '{target.property}', which does not end in a usable XML name. "
+                "Rename it, or write Turtle."
+            )
+
+
+def _checked_for_xml(quads: Iterable[Quad]) -> Iterator[Quad]:
+    for quad in quads:
+        if isinstance(quad.object, Literal) and (found := _NOT_IN_XML.search(quad.object.value)):
+            raise InvalidInputError(
+                f"RDF/XML cannot hold the character U+{ord(found[0]):04X} in the {quad.predicate} of {quad.subject}. "
+                "Remove it, or write Turtle."
+            )
+        yield quad
