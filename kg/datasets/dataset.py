@@ -65,6 +65,8 @@ class Staging:
 class Dataset:
     """Subclasses are declared with `@dataset`, and override what they can do."""
 
+    holds_rdf = False  # its properties must then be IRIs
+
     def read(self, selection: Selection, shape: Shape, limit: int | None = None) -> Iterator[Entities]:
         raise InvalidInputError("This type of dataset cannot be read.")
 

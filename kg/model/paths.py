@@ -1,8 +1,10 @@
 """Silk's path language: how a rule names values in a source."""
 
+import operator
 import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 from sericin.kg.model.errors import InvalidInputError, located
 from sericin.kg.model.names import Prefixes, resolve, shorten
@@ -10,6 +12,15 @@ from sericin.kg.model.names import Prefixes, resolve, shorten
 MAX_STEPS = 100
 
 type Comparator = Literal["=", "!=", "<", ">", "<=", ">="]
+
+COMPARATORS: Mapping[Comparator, Callable[[Any, Any], Any]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+    "<=": operator.le,
+    ">=": operator.ge,
+}
 
 
 @dataclass(frozen=True, slots=True)
