@@ -68,6 +68,11 @@ class ObjectRule:
 type Rule = ValueRule | ObjectRule
 
 
+def is_root(rule: Rule) -> bool:
+    """Whether a rule that is seen on its own looks like the root of a transform."""
+    return isinstance(rule, ObjectRule) and rule.id == "root" and not rule.source_path
+
+
 def walk_rules(root: Rule) -> Iterator[Rule]:
     yield root
     if isinstance(root, ObjectRule):

@@ -113,7 +113,7 @@ def _cause(problem: ErrorDetails) -> str:
         case "missing":
             name = str(problem["loc"][-1])
             given = problem["input"] if isinstance(problem["input"], dict) else ()
-            misspelt = [key for key in given if did_you_mean(key, [name])]
+            misspelt = [key for key in given if abs(len(key) - len(name)) < 3 and did_you_mean(key, [name])]
             return f"the field '{name}' is missing." + (f" Is '{misspelt[0]}' misspelt?" if misspelt else "")
         case "union_tag_not_found":
             return "the field 'type' is missing."

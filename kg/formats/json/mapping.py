@@ -13,7 +13,7 @@ from sericin.kg.formats.normal_form import normal_rule
 from sericin.kg.formats.spellings import read_value_type, value_type_fields
 from sericin.kg.model.errors import InvalidInputError, located
 from sericin.kg.model.inputs import PathInput, input_paths
-from sericin.kg.model.mapping import STRING, URI, MappingTarget, ObjectRule, Rule, ValueRule, ValueType
+from sericin.kg.model.mapping import STRING, URI, MappingTarget, ObjectRule, Rule, ValueRule, ValueType, is_root
 from sericin.kg.model.metadata import Layout
 from sericin.kg.model.names import Prefixes, resolve, shorten
 from sericin.kg.model.paths import format_path, parse_path
@@ -190,8 +190,8 @@ def write_rule(rule: Rule, prefixes: Prefixes, *, root: bool | None = None) -> J
     if isinstance(rule, ValueRule):
         kind, fields = _value_rule(rule, prefixes)
     else:
-        is_root = rule.id == "root" and not rule.source_path if root is None else root
-        kind, fields = ("root", {}) if is_root else ("object", {"sourcePath": format_path(rule.source_path, prefixes)})
+        root = is_root(rule) if root is None else root
+        kind, fields = ("root", {}) if root else ("object", {"sourcePath": format_path(rule.source_path, prefixes)})
         fields["mappingTarget"] = _write_target(rule.target, prefixes)
         fields["rules"] = {
             "uriRule": rule.uri_rule and write_rule(rule.uri_rule, prefixes),
