@@ -1,7 +1,7 @@
 """Linkage rules: how two entities are scored."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 from sericin.kg.model.inputs import Input, Parameters
 from sericin.kg.model.metadata import Layout
@@ -54,6 +54,13 @@ class ReferenceLinks:
     positive: tuple[Pair, ...] = ()
     negative: tuple[Pair, ...] = ()
     unlabeled: tuple[Pair, ...] = ()
+
+    def labelled(self, pair: Pair, label: str | None) -> ReferenceLinks:
+        """With `pair` under this label alone, or under none."""
+        groups = {each.name: set(getattr(self, each.name)) - {pair} for each in fields(self)}
+        if label:
+            groups[label].add(pair)
+        return ReferenceLinks(**{name: tuple(sorted(pairs)) for name, pairs in groups.items()})
 
 
 def walk_similarities(root: Similarity) -> Iterator[Similarity]:

@@ -30,6 +30,14 @@ def check_identifier(identifier: str, what: str) -> str:
     return identifier
 
 
+def check_namespace(prefix: str, namespace: str) -> str:
+    if not re.fullmatch(r"[^\W\d_][\w.-]*(?<!\.)", prefix):
+        raise InvalidInputError(f"'{prefix}' is not a valid prefix: start with a letter; then also digits, '_' or '-'.")
+    if not re.fullmatch(r'[A-Za-z][A-Za-z0-9+.-]*:[^\x00-\x20<>"{}|\\^`]*', namespace):
+        raise InvalidInputError(f"The namespace '{namespace}' is not an absolute IRI.")
+    return namespace
+
+
 def identifier_characters(text: str) -> str:
     """`text` without the characters that an identifier cannot hold."""
     return re.sub(r"[^A-Za-z0-9_-]", "", text)
