@@ -19,6 +19,7 @@ class PluginContext:
     network: NetworkGuard = field(default_factory=NetworkGuard)
     snapshot: Path | None = None  # of the workspace's store, when there is one
     warnings: list[str] = field(default_factory=list)  # shared by all contexts of one run, and shown in its report
+    execution_variables: dict[str, str] = field(default_factory=dict)  # likewise shared; templates read them
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:
