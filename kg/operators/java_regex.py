@@ -3,7 +3,7 @@
 Polars runs a pattern on the values for which its engine gives Java's result. The `regex` package does the rest.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ import polars as pl
 from sericin.kg.frames.columns import as_lists
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError
 from sericin.kg.operators.java_regex_syntax import read_replacement, translate
-from sericin.kg.operators.positions import patched
+from sericin.kg.operators.patching import by_distinct, patched
 from sericin.kg.operators.transformer import for_distinct
 
 if TYPE_CHECKING:
@@ -52,13 +52,13 @@ class JavaRegex:
 
     def extract(self, values: pl.Series) -> pl.Series:
         """The first of `extract_all`."""
-        slow = _on_each(lambda text: next(self.extract_all_text(text), None))
+        slow = by_distinct(lambda text: next(self.extract_all_text(text), None), pl.String)
 
         def fast(some: pl.Series) -> pl.Series:
             found = some.str.extract(str(self._rust), self._group)
             if not (self._group and found.has_nulls()):
                 return found
-            return patched(found, found.is_null() & some.str.contains(str(self._rust)), slow, some)
+            return patched(found, found.is_null() & some.str.contains(str(self._rust)), some, slow)
 
         return self._run(values, fast, slow)
 
@@ -73,8 +73,8 @@ class JavaRegex:
 
         # The group is read from the matched text alone, where an assertion would miss its surroundings.
         exact = self._same_matches and not (self._group and self._translation.has_assertions)
-        slow = _on_each(lambda text: list(self.extract_all_text(text)))
-        return as_lists(self._run(values, fast if exact else None, slow)).fill_null([])
+        slow = _lists_of(lambda text: list(self.extract_all_text(text)))
+        return self._run(values, fast if exact else None, slow).fill_null([])
 
     def split(self, values: pl.Series) -> pl.Series:
         """The pieces between the matches, without the empty ones at the end."""
@@ -82,10 +82,10 @@ class JavaRegex:
         def fast(some: pl.Series) -> pl.Series:
             literal = self._whole.literal
             pieces = some.str.split(literal or str(self._rust), literal=bool(literal))
-            return patched(pieces, (pieces.list.last() == "") & (some != ""), _without_empty_end, pieces)
+            return patched(pieces, (pieces.list.last() == "") & (some != ""), pieces, _without_empty_end)
 
-        slow = _on_each(self.split_text)
-        return as_lists(self._run(values, None if self._whole.may_be_empty else fast, slow)).fill_null([])
+        slow = _lists_of(self.split_text)
+        return self._run(values, None if self._whole.may_be_empty else fast, slow).fill_null([])
 
     def replacer(self, replacement: str) -> _OnSeries:
         """A function that replaces every match. The replacement names groups as `$1` or `${name}`."""
@@ -96,7 +96,7 @@ class JavaRegex:
             # Polars takes a pattern without punctuation for a literal, and then the replacement too.
             return values.str.replace_all(f"(?:{self._rust})", text)
 
-        slow = _on_each(lambda value: self._replaced(value, pieces))
+        slow = by_distinct(lambda value: self._replaced(value, pieces), pl.String)
         return lambda values: self._run(values, fast if self._same_matches or not pieces else None, slow)
 
     def matches_text(self, text: str) -> bool:
@@ -163,14 +163,13 @@ class JavaRegex:
             ) from error
 
     def _test(self, values: pl.Series, rust: str, test: Callable[[str], bool]) -> pl.Series:
-        slow = _on_each(lambda text: "1" if test(text) else "")
-        return self._run(values, lambda some: some.str.contains(rust), lambda some: slow(some) != "")
+        return self._run(values, lambda some: some.str.contains(rust), by_distinct(test, pl.Boolean))
 
     def _run(self, values: pl.Series, fast: _OnSeries | None, slow: _OnSeries) -> pl.Series:
         if fast is None or self._rust is None:
             return slow(values)
         unlike_rust = self._translation.unlike_rust
-        return patched(fast(values), values.str.contains(unlike_rust), slow, values) if unlike_rust else fast(values)
+        return patched(fast(values), values.str.contains(unlike_rust), values, slow) if unlike_rust else fast(values)
 
 
 def _compiles(rust: str) -> bool:
@@ -182,8 +181,8 @@ def _compiles(rust: str) -> bool:
     return True
 
 
-def _on_each(function: Callable[[str], str | Sequence[str] | None]) -> _OnSeries:
-    return lambda values: for_distinct(function, values).values
+def _lists_of(function: Callable[[str], list[str]]) -> _OnSeries:
+    return lambda values: as_lists(for_distinct(function, values).values)
 
 
 def _without_empty_end(pieces: pl.Series) -> pl.Series:

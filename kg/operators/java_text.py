@@ -23,6 +23,11 @@ def utf16_lengths(values: pl.Series) -> pl.Series:
     )
 
 
+def sort_keys(values: pl.Series) -> pl.Series:
+    """Strings that sort as Java sorts the values: by UTF-16 unit, which puts emoji before U+E000 to U+FFFF."""
+    return values.str.replace_all(r"[\uE000-\uFFFF]", "\U0010ffff${0}")
+
+
 def charset(name: str) -> str:
     """Python's name for a character set."""
     try:

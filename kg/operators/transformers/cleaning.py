@@ -1,9 +1,18 @@
-"""Transformers that remove unwanted characters."""
+"""Transformers that remove or mend unwanted characters."""
+
+from typing import Annotated
+
+import polars as pl
 
 from sericin.kg.operators.java_regex import JavaRegex
-from sericin.kg.operators.java_text import trimmed
-from sericin.kg.operators.transformer import Transformer, each_value, transformer
+from sericin.kg.operators.java_text import charset, trimmed
+from sericin.kg.operators.patching import patched
+from sericin.kg.operators.transformer import Transformer, each_distinct, each_value, transformer
 from sericin.kg.plugins.registry import Example
+
+_PLAIN_LETTERS = dict(
+    zip("ßæøŁłÐðĐđÞþ©", ["ss", "ae", "o", "l", "l", "d", "d", "d", "d", "th", "th", "c"], strict=True)
+)
 
 
 def _deleting(pattern: str) -> Transformer:
@@ -38,3 +47,32 @@ def remove_parentheses() -> Transformer:
 def remove_blanks() -> Transformer:
     """Removes spaces. Tabs and line breaks stay."""
     return each_value(lambda values: values.str.replace_all(" ", "", literal=True))
+
+
+@transformer("normalizeChars", "Normalize chars", "Linguistic", Example([["Große Tørv-Café"]], ["Grosse Torv-Cafe"]))
+def normalize_chars() -> Transformer:
+    """Removes accents and modifier symbols such as `^`, and spells `ß æ ø Ł ł Ð ð Đ đ Þ þ ©` in plain letters."""
+
+    def normalize(values: pl.Series) -> pl.Series:
+        bare = values.str.normalize("NFD").str.replace_all(r"[\u0300-\u036F\p{Lm}\p{Sk}]+", "")
+        return bare.str.replace_many(_PLAIN_LETTERS)
+
+    return each_value(lambda values: patched(values, values.str.contains(r"[[:^ascii:]^`]"), values, normalize))
+
+
+@transformer("convertCharset", "Convert charset", "Conversion", Example([["CafÃ©"]], ["Café"]))
+def convert_charset(
+    *,
+    source_charset: Annotated[str, "The character set in which the text was read."] = "ISO-8859-1",
+    target_charset: Annotated[str, "The character set in which it should have been read."] = "UTF-8",
+) -> Transformer:
+    """Mends text that was read in the wrong character set. A value that cannot have come about so is an error."""
+    source, target = charset(source_charset), charset(target_charset)
+
+    def convert(value: str) -> str:
+        try:
+            return value.encode(source).decode(target)
+        except UnicodeError as error:
+            raise ValueError(f"'{value}' is not {target_charset} text that was read as {source_charset}.") from error
+
+    return each_distinct(convert)

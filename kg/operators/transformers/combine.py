@@ -7,10 +7,10 @@ from typing import Annotated
 
 import polars as pl
 
-from sericin.kg.frames.columns import Column, constant, counts, is_single, merged, regroup
+from sericin.kg.frames.columns import Column, as_lists, constant, counts, is_single, merged, regroup
 from sericin.kg.model.errors import LimitExceededError
 from sericin.kg.operators.java_regex import JavaRegex
-from sericin.kg.operators.positions import picked, spread
+from sericin.kg.operators.positions import chosen, joined, picked, spread
 from sericin.kg.operators.transformer import Outcome, Transformer, checked, error_where, taking, transformer
 from sericin.kg.plugins.registry import Example
 
@@ -28,12 +28,6 @@ def _glued(parts: Sequence[pl.Series], glue: str) -> pl.Series:
     if len(parts) == 2 and not glue:
         return parts[0] + parts[1]
     return pl.select(pl.concat_str(parts, separator=glue)).to_series()
-
-
-def _filled(column: Column) -> Column:
-    if is_single(column):
-        return column.fill_null("")
-    return pl.select(pl.when(counts(column) > 0).then(column).otherwise(pl.lit([""]))).to_series()
 
 
 def _product(inputs: Sequence[Column], glue: str, height: int) -> Outcome:
@@ -82,7 +76,7 @@ def concat(
         if len(inputs) < 2:
             return Outcome(merged(inputs, height))
         if missing_values_as_empty_strings:
-            inputs = list(map(_filled, inputs))
+            inputs = [chosen(counts(column) > 0, column, constant("", height)) for column in inputs]
         return Outcome(_glued(inputs, glue)) if all(map(is_single, inputs)) else _product(inputs, glue, height)
 
     return apply
@@ -106,10 +100,12 @@ def concat_multi_values(
     separator = JavaRegex(re.escape(glue))
 
     def join(column: Column) -> Column:
-        joined = column if is_single(column) else column.list.join(glue)
-        if remove_duplicates and (glue or not is_single(column)):
-            joined = (separator.split(joined) if glue else column).list.unique(maintain_order=True).list.join(glue)
-        return joined.zip_with(counts(column) > 0, constant(None, len(column)))
+        text = joined(column, glue)
+        if remove_duplicates:
+            text = (
+                (separator.split(text) if glue else as_lists(column)).list.unique(maintain_order=True).list.join(glue)
+            )
+        return chosen(counts(column) > 0, text, constant(None, len(column)))
 
     return lambda inputs, height: Outcome(merged(list(map(join, inputs)), height))
 

@@ -2,17 +2,20 @@
 
 import re
 from typing import Annotated
+from urllib.parse import unquote
 
 import polars as pl
 
 from sericin.kg.frames.iris import are_iris, form_encoded
 from sericin.kg.model.names import form_encode
 from sericin.kg.operators.java_text import charset, trimmed
-from sericin.kg.operators.positions import patched
+from sericin.kg.operators.patching import by_distinct, patched
 from sericin.kg.operators.transformer import Transformer, each_distinct, each_value, transformer
 from sericin.kg.plugins.registry import Example
 
 _SCHEME = r"\A[A-Za-z][A-Za-z0-9+.-]*:"
+# Looser than an IRI, like java.net.URI.
+_JAVA_URI = _SCHEME + r"""(?:[^\p{Z}\p{Cc}"<>\\^`{|}%]|%[0-9A-Fa-f]{2})+\z"""
 _FORM_TO_URI = {"+": "%20"} | {form_encode(character): character for character in "~!$&'()+,;=:@/?"}
 
 
@@ -75,12 +78,33 @@ def uri_fix(
         return pl.select(pl.lit(uri_prefix) + form_encoded(values)).to_series()
 
     def repaired(values: pl.Series) -> pl.Series:
-        uris = patched(values, values.str.contains(_SCHEME), _escaped, values)
-        return patched(uris, ~_are_uris(uris), prefixed, values)
+        uris = patched(values, values.str.contains(_SCHEME), values, _escaped)
+        return patched(uris, ~_are_uris(uris), values, prefixed)
 
     def fix(values: pl.Series) -> pl.Series:
         values = trimmed(values)
         sound = _are_uris(values) & (values.str.len_bytes() == values.str.len_chars())
-        return patched(values, ~sound, repaired, values)
+        return patched(values, ~sound, values, repaired)
 
     return each_value(fix)
+
+
+@transformer(
+    "stripUriPrefix",
+    "Strip URI prefix",
+    "Substring",
+    Example([["https://example.org/menu#Caf%C3%A9_Noir", "no URI/at_all"]], ["Café Noir", "no URI/at_all"]),
+    Example([["urn:part:M8_bolt+nut"]], ["M8_bolt nut"], {"decodeUnderscoresToSpaces": "false"}),
+)
+def strip_uri_prefix(
+    *, decode_underscores_to_spaces: Annotated[bool, "Also turn underscores into spaces."] = True
+) -> Transformer:
+    """Gives what follows the last `/`, `#` or `:` of a URI, decoded. A value that is no URI stays as it is."""
+    spaces = ["+", "_"] if decode_underscores_to_spaces else ["+"]
+
+    def strip(values: pl.Series) -> pl.Series:
+        names = values.str.replace(r"(?s)\A.*[/#:]", "").str.replace_many(dict.fromkeys(spaces, " "))
+        names = patched(names, names.str.contains("%", literal=True), names, by_distinct(unquote, pl.String))
+        return names.zip_with(values.str.contains(_JAVA_URI).fill_null(False), values)
+
+    return each_value(strip)

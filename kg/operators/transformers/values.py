@@ -1,13 +1,21 @@
 """Transformers that make values of their own."""
 
+import math
+import random
 from collections.abc import Sequence
 from typing import Annotated
 
-from sericin.kg.frames.columns import Column, constant, counts, merged
-from sericin.kg.operators.positions import chosen
+import polars as pl
+
+from sericin.kg.frames.columns import Column, constant, counts, merged, regroup
+from sericin.kg.model.errors import InvalidInputError
+from sericin.kg.operators.java_numbers import format_doubles
+from sericin.kg.operators.positions import chosen, spread
 from sericin.kg.operators.transformer import Outcome, Transformer, transformer
 from sericin.kg.plugins.parameters import Iri
 from sericin.kg.plugins.registry import Example
+
+MAX_RANDOM_COUNT = 100
 
 _CLASS = Iri("owl:Class")
 
@@ -55,5 +63,32 @@ def default_value(*, value: Annotated[str, "The value for an entity that has non
     def apply(inputs: Sequence[Column], height: int) -> Outcome:
         column = merged(inputs, height)
         return Outcome(chosen(counts(column) > 0, column, constant(value, height)))
+
+    return apply
+
+
+@transformer(
+    "randomNumber",
+    "Random number",
+    "Value",
+    Example([], ["7.0", "7.0"], {"min": "7", "max": "7", "minCount": "2", "maxCount": "2"}),
+)
+def random_number(
+    *,
+    min_: Annotated[float, "The lower bound."] = 0.0,
+    max_: Annotated[float, "The upper bound."] = 100.0,
+    min_count: Annotated[int, "The fewest numbers for one entity."] = 1,
+    max_count: Annotated[int, f"The most numbers for one entity, up to {MAX_RANDOM_COUNT}."] = 1,
+) -> Transformer:
+    """Draws evenly distributed numbers, afresh for each entity."""
+    if not 0 <= max_ - min_ < math.inf:
+        raise InvalidInputError("'min' and 'max' must be finite, and 'min' must not be the larger.")
+    if not 0 <= min_count <= max_count <= MAX_RANDOM_COUNT:
+        raise InvalidInputError(f"'minCount' and 'maxCount' must be in this order, from 0 to {MAX_RANDOM_COUNT}.")
+
+    def apply(_inputs: Sequence[Column], height: int) -> Outcome:
+        rows, _ = spread(pl.Series(random.choices(range(min_count, max_count + 1), k=height), dtype=pl.UInt32))
+        shares = pl.Series([random.random() for _ in range(len(rows))], dtype=pl.Float64)
+        return Outcome(regroup(rows, format_doubles(min_ + (max_ - min_) * shares), height))
 
     return apply
