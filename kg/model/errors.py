@@ -57,10 +57,12 @@ class CancelledError(SericinError):
 
 @contextmanager
 def located(place: str) -> Iterator[None]:
-    """Put `place` in front of the message of any user error raised inside."""
+    """Put `place` in front of the message of any user error raised inside, unless it is there already."""
     try:
         yield
     except SericinError as error:
+        if str(error).startswith(f"{place}: "):
+            raise
         raise type(error)(f"{place}: {error}") from error
 
 
