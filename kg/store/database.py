@@ -1,0 +1,234 @@
+"""The store on disk, which goes from one whole state to the next.
+
+A small patch is one transaction. A large one is applied to a copy (hard links, so it costs almost nothing) in a worker
+process. The copy then catches up with what others wrote meanwhile, and takes the place of the store by one rename. So
+the store never holds half a patch, and recovering from a crash means deleting the copies.
+"""
+
+import fcntl
+import os
+import shutil
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from uuid import uuid4
+
+from pyoxigraph import Store
+
+from sericin.kg.model.errors import CancelledError, ConflictError
+from sericin.kg.store.patches import Patch, Step, apply_at_once, apply_to_copy, is_small
+from sericin.kg.workers.pool import WorkerPool
+
+# RocksDB's manifest grows with every flush, and every checkpoint copies it. Reopening starts a new one.
+_COMMITS_PER_OPENING = 250
+
+
+class StoreLockedError(ConflictError):
+    """Another process, or another object in this one, has the store open."""
+
+
+@dataclass(eq=False, slots=True)
+class Checkpoint:
+    path: Path
+    version: int  # the number of commits that it includes, counted from when the store was opened
+    holders: int = 1
+
+
+@dataclass(eq=False, slots=True)
+class _Copy:
+    path: Path
+    files: Path  # keeps the files of `missed` alive
+    missed: list[Step] = field(default_factory=list)
+    missed_seconds: float = 0
+
+    def miss(self, patch: Patch, seconds: float) -> None:
+        self.missed_seconds += seconds
+        for step in patch:
+            if isinstance(step.triples, Path):
+                link = self.files / uuid4().hex
+                link.hardlink_to(step.triples)
+                step = replace(step, triples=link)
+            self.missed.append(step)
+
+
+class Database:
+    """Callers see to it that patches which are committed at the same time change different triples."""
+
+    def __init__(self, folder: Path, workers: WorkerPool) -> None:
+        self._folder, self._workers = folder, workers
+        self._scratch, self._generations, self._pointer = folder / "scratch", folder / "data", folder / "current"
+        self._generations.mkdir(parents=True, exist_ok=True)
+        self._lock_file = (folder / "lock").open("w")
+        try:
+            fcntl.flock(self._lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            self._lock_file.close()
+            raise StoreLockedError(f"The store in {folder} is in use by another Sericin process.") from None
+        try:
+            self._store: Store | None = self._recover()
+        except BaseException:
+            self._lock_file.close()
+            raise
+        self._lock = threading.RLock()  # guards the store, and is held for one small transaction at most
+        self._holders_lock = threading.Lock()  # never held during input or output
+        self._copies: set[_Copy] = set()
+        self._checkpoint: Checkpoint | None = None
+        self.version = 0
+
+    def close(self) -> None:
+        with self._lock:
+            self._store = None
+            self._retire_checkpoint()
+            self._lock_file.close()
+
+    def read[T](self, reader: Callable[[Store], T]) -> T:
+        """For quick, trusted look-ups. `reader` must not keep the store or an iterator over it."""
+        with self._lock:
+            return reader(self._open_store())
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A temporary folder on the store's file system."""
+        folder = self._scratch / uuid4().hex
+        folder.mkdir()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def hold_current(self) -> Checkpoint | None:
+        """Like `hold`, if that needs no waiting."""
+        with self._holders_lock:
+            if self._checkpoint is not None:
+                self._checkpoint.holders += 1
+            return self._checkpoint
+
+    def hold(self) -> Checkpoint:
+        """A checkpoint with every commit so far, which stays until `release`."""
+        if checkpoint := self.hold_current():
+            return checkpoint
+        with self._lock:
+            if checkpoint := self.hold_current():
+                return checkpoint
+            checkpoint = Checkpoint(self._scratch / uuid4().hex, self.version, holders=2)
+            self._open_store().backup(checkpoint.path)
+            self._checkpoint = checkpoint
+            return checkpoint
+
+    def release(self, checkpoint: Checkpoint) -> None:
+        with self._holders_lock:
+            checkpoint.holders -= 1
+            unused = checkpoint.holders == 0
+        if unused:
+            shutil.rmtree(checkpoint.path, ignore_errors=True)
+
+    def commit(self, patch: Patch) -> int:
+        """Apply all of `patch` durably, or none. Returns the version that first includes it."""
+        with self._lock:
+            if is_small(self._open_store(), patch):
+                apply_at_once(self._open_store(), patch)
+                self._announce(patch, seconds=0)
+                self._open_store().flush()
+                if self.version % _COMMITS_PER_OPENING == 0:
+                    self._store = None
+                    self._store = Store(self._path)
+                return self.version
+        while (version := self._commit_by_copy(patch)) is None:
+            pass
+        return version
+
+    def _commit_by_copy(self, patch: Patch) -> int | None:
+        """Gives up when starting again is quicker than catching up."""
+        with self._copy() as copy:
+            started = time.monotonic()
+            self._workers.submit(apply_to_copy, copy.path, patch).result()
+            seconds = time.monotonic() - started
+            while True:
+                with self._lock:
+                    if copy.missed_seconds == 0 and is_small(self._open_store(), copy.missed):
+                        self._switch_to(copy)
+                        self._announce(patch, seconds)
+                        return self.version
+                    if copy.missed_seconds > seconds:
+                        return None
+                    missed, copy.missed, copy.missed_seconds = copy.missed, [], 0
+                self._workers.submit(apply_to_copy, copy.path, missed).result()
+
+    @contextmanager
+    def _copy(self) -> Iterator[_Copy]:
+        with self.scratch() as files:
+            copy = _Copy(self._generations / uuid4().hex, files)
+            try:
+                with self._lock:
+                    self._open_store().backup(copy.path)
+                    self._copies.add(copy)
+                yield copy
+            finally:
+                with self._lock:
+                    self._copies.discard(copy)
+                shutil.rmtree(copy.path, ignore_errors=True)
+
+    def _switch_to(self, copy: _Copy) -> None:
+        store = Store(copy.path)
+        apply_at_once(store, copy.missed)
+        store.flush()
+        self._point_to(copy.path)
+        self._copies.remove(copy)
+        self._store = store
+        self._path, copy.path = copy.path, self._path  # the old store is deleted in place of the copy
+
+    def _announce(self, patch: Patch, seconds: float) -> None:
+        self.version += 1
+        self._retire_checkpoint()
+        for copy in self._copies:
+            copy.miss(patch, seconds)
+
+    def _retire_checkpoint(self) -> None:
+        with self._holders_lock:
+            checkpoint, self._checkpoint = self._checkpoint, None
+        if checkpoint is not None:
+            self.release(checkpoint)
+
+    def _recover(self) -> Store:
+        shutil.rmtree(self._scratch, ignore_errors=True)
+        self._scratch.mkdir(exist_ok=True)
+        if not self._pointer.exists():
+            self._path: Path = self._generations / "first"
+            if any(generation != self._path for generation in self._generations.iterdir()):
+                raise ConflictError(f"The file {self._pointer} is missing. It names the folder in data/ to open.")
+            store = Store(self._path)
+            self._point_to(self._path)
+            return store
+        self._path = self._generations / self._pointer.read_text().strip()
+        if not (self._path / "CURRENT").exists():
+            raise ConflictError(f"The store is damaged: {self._pointer} names {self._path}, which holds no data.")
+        store = Store(self._path)
+        for generation in self._generations.iterdir():
+            if generation != self._path:
+                shutil.rmtree(generation, ignore_errors=True)
+        return store
+
+    def _point_to(self, generation: Path) -> None:
+        pointer = self._scratch / uuid4().hex
+        pointer.write_text(generation.name)
+        sync(pointer, self._generations)
+        pointer.replace(self._pointer)
+        sync(self._folder)
+
+    def _open_store(self) -> Store:
+        if self._store is None:
+            raise CancelledError("The store is closed.")
+        return self._store
+
+
+def sync(*paths: Path) -> None:
+    """Wait until files, or the entries of folders, are on the disk."""
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

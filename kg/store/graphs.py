@@ -1,0 +1,186 @@
+"""A workspace's graphs: the one place through which they are written."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import psutil
+from pyoxigraph import NamedNode, Triple
+
+from sericin.kg.model.errors import ConflictError
+from sericin.kg.model.names import SYSTEM_GRAPHS
+from sericin.kg.store.database import Database, StoreLockedError, sync
+from sericin.kg.store.ledger import Entry, output_name, read_entries, read_entry, revision_steps
+from sericin.kg.store.locks import GraphLocks
+from sericin.kg.store.outputs import GraphChange, GraphWrite, OutputPlan, plan_output
+from sericin.kg.store.patches import Action, Patch, Step, check_writable, is_small, n_triples
+from sericin.kg.store.snapshots import count_triples, is_empty, named_graphs, open_snapshot
+from sericin.kg.workers.pool import WorkerPool
+
+__all__ = ["GraphChange", "GraphEdit", "GraphStore", "GraphWrite", "StoreLockedError"]
+
+
+@dataclass(frozen=True, slots=True)
+class GraphEdit:
+    """Applied in the order drop, remove, add. Blank nodes keep their ids."""
+
+    graph: str
+    remove: Iterable[Triple] = ()
+    add: Iterable[Triple] = ()
+    drop: bool = False
+
+
+class GraphStore:
+    """Safe to use from any thread. A method that writes returns once the change is on the disk."""
+
+    def __init__(self, folder: Path) -> None:
+        folder = folder.absolute()
+        memory = psutil.virtual_memory().total
+        self._workers = WorkerPool(size=max(4, os.process_cpu_count() or 1), warm=0, memory_limit=memory * 3 // 4)
+        try:
+            self.database = Database(folder, self._workers)
+        except BaseException:
+            self._workers.close()
+            raise
+        self.locks = GraphLocks()
+        self._last_written: dict[str | None, int] = {}
+        self._outputs = folder / "outputs"
+        self._outputs.mkdir(exist_ok=True)
+        known = {name for entry in self.database.read(read_entries) for name in entry.files}
+        self._delete_outputs({path.name for path in self._outputs.iterdir()} - known)
+
+    def close(self) -> None:
+        self._workers.close()
+        self.database.close()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Path]:
+        """A checkpoint for `open_snapshot`, with every acknowledged write and no part of any other."""
+        checkpoint = self.database.hold()
+        try:
+            yield checkpoint.path
+        finally:
+            self.database.release(checkpoint)
+
+    def graph_names(self, prefix: str) -> list[str]:
+        return sorted(graph.value for graph in self.database.read(named_graphs) if graph.value.startswith(prefix))
+
+    def triples(self, graph: str) -> list[Triple]:
+        name = NamedNode(graph)
+        return self.database.read(lambda store: [q.triple for q in store.quads_for_pattern(None, None, None, name)])
+
+    def configure(self, changes: Iterable[GraphEdit]) -> None:
+        """Change system graphs, all or none."""
+        patch = []
+        for edit in changes:
+            if not edit.graph.startswith(SYSTEM_GRAPHS):
+                raise ValueError(f"<{edit.graph}> is not a system graph")
+            patch += [Step(Action.DROP, edit.graph)] if edit.drop else []
+            patch.append(Step(Action.REMOVE, edit.graph, n_triples(edit.remove)))
+            patch.append(Step(Action.ADD, edit.graph, n_triples(edit.add)))
+        with self.locks.holding(step.graph for step in patch):
+            self._commit(patch)
+
+    def check_may_clear(self, graph: str, writer: str, companions: Collection[str] = ()) -> None:
+        check_writable(graph)
+        if others := sorted(self._entry(graph).writers - {writer, *companions}):
+            tasks = " and ".join(f"'{other}'" for other in others)
+            raise ConflictError(
+                f"Task '{writer}' would clear the graph <{graph}>, which holds what {tasks} wrote. Write to another "
+                "graph, turn off clearGraphBeforeExecution, run the tasks in one workflow, or drop the graph first."
+            )
+
+    def forget_writers(self, predicate: Callable[[str], bool]) -> None:
+        """Release the claims of deleted tasks. Their data stays, and from now on counts as a client's."""
+        graphs = [entry.graph for entry in self.database.read(read_entries) if any(map(predicate, entry.writers))]
+        with self.locks.holding(graphs):
+            entries = []
+            for entry in map(self._entry, graphs):
+                writers = frozenset(writer for writer in entry.writers if not predicate(writer))
+                entries.append(replace(entry.without_outputs(), writers=writers))
+            self._commit([], entries)
+
+    def write_outputs(self, writes: Sequence[GraphWrite]) -> list[GraphChange]:
+        """Land all writes or none, and report one change per graph.
+
+        If any write to a graph clears, the graph ends up as the union of this call's writes to it.
+        """
+        by_graph = defaultdict[str, list[GraphWrite]](list)
+        for write in writes:
+            check_writable(write.graph)
+            by_graph[write.graph].append(write)
+        with self.locks.holding(by_graph), self.database.scratch() as folder:
+            for write in writes:
+                if write.clear:
+                    companions = {*write.companions, *(other.writer for other in by_graph[write.graph])}
+                    self.check_may_clear(write.graph, write.writer, companions)
+            with self.snapshot() as snapshot:
+                plans = {graph: self._plan(group, snapshot, folder) for graph, group in by_graph.items()}
+            entries = [self._save(plan, by_graph[graph]) for graph, plan in plans.items()]
+            self._commit([step for plan in plans.values() for step in plan.steps], entries)
+            return [plan.change or GraphChange(graph, self._count(graph), 0) for graph, plan in plans.items()]
+
+    def apply(self, patch: Patch) -> None:
+        """Commit a client's change to data graphs. The caller holds their `locks`."""
+        graphs = {step.graph for step in patch if step.graph is not None}
+        for graph in graphs:
+            check_writable(graph)
+        cleared = {step.graph for step in patch if step.action in (Action.CLEAR, Action.DROP)}
+        entries = [Entry(graph) if graph in cleared else self._entry(graph).without_outputs() for graph in graphs]
+        self._commit(patch, entries)
+
+    def written_since(self, version: int, graphs: Iterable[str | None]) -> bool:
+        return any(self._last_written.get(graph, 0) > version for graph in graphs)
+
+    def _entry(self, graph: str) -> Entry:
+        """An empty graph has no writers, however it came to be empty."""
+        name = NamedNode(graph)
+        return self.database.read(lambda store: Entry(graph) if is_empty(store, name) else read_entry(store, graph))
+
+    def _plan(self, writes: Sequence[GraphWrite], snapshot: Path, folder: Path) -> OutputPlan:
+        graph = writes[0].graph
+        entry = self._entry(graph)
+        clear = any(write.clear for write in writes)
+        names = entry.equals if clear else entry.outputs_of({write.writer for write in writes})
+        saved = next((path for name in names if (path := self._outputs / name).exists()), None)
+        whole_rewrite = [Step(Action.CLEAR, graph), *(Step(Action.ADD, graph, write.path) for write in writes)]
+        if self.database.read(partial(is_small, patch=whole_rewrite)):  # not worth starting a process
+            return plan_output(writes, saved, snapshot, folder)
+        return self._workers.submit(plan_output, writes, saved, snapshot, folder).result()
+
+    def _save(self, plan: OutputPlan, writes: Sequence[GraphWrite]) -> Entry:
+        """Keep the output, and return the entry that is true once the plan is committed."""
+        writers = frozenset(write.writer for write in writes)
+        name = output_name(writers)
+        (self._outputs / name).hardlink_to(plan.output)
+        entry = self._entry(writes[0].graph)
+        if plan.change is None or any(write.clear for write in writes):
+            return entry.after_replacing(writers, name)
+        return entry.after_adding(writers, name, plan.change.added)
+
+    def _commit(self, patch: Patch, entries: Sequence[Entry] = ()) -> None:
+        before = self.database.read(lambda store: [read_entry(store, entry.graph) for entry in entries])
+        old_files, new_files = ({name for entry in group for name in entry.files} for group in (before, entries))
+        steps = [*patch, *(step for pair in zip(before, entries, strict=True) for step in revision_steps(*pair))]
+        if not steps:
+            return
+        try:
+            sync(*(self._outputs / name for name in new_files - old_files))
+            version = self.database.commit(steps)
+        except BaseException:
+            self._delete_outputs(new_files - old_files)
+            raise
+        self._last_written.update((step.graph, version) for step in patch)
+        self._delete_outputs(old_files - new_files)
+
+    def _count(self, graph: str) -> int:
+        with self.snapshot() as snapshot:
+            return count_triples(open_snapshot(snapshot), NamedNode(graph))
+
+    def _delete_outputs(self, names: Iterable[str]) -> None:
+        for name in names:
+            (self._outputs / name).unlink(missing_ok=True)
