@@ -22,7 +22,9 @@ def copy_with_stable_labels(source: Path, target: BinaryIO, scope: str) -> None:
     with source.open("rb") as lines:
         for line in lines:
             if b"_:" in line:
-                line = b"".join([before + ids[label] if label else rest for before, label, rest in _LABEL.findall(line)])
+                line = b"".join(
+                    [before + ids[label] if label else rest for before, label, rest in _LABEL.findall(line)]
+                )
             target.write(line)
 
 

@@ -1,0 +1,177 @@
+"""Evaluate a client's query on a snapshot. Nothing here limits time or memory: a server calls it in a worker."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, NamedTuple, cast
+
+from pyoxigraph import (
+    DefaultGraph,
+    NamedNode,
+    QueryBoolean,
+    QueryResultsFormat,
+    QuerySolutions,
+    QueryTriples,
+    RdfFormat,
+    Store,
+    serialize,
+)
+
+from sericin.kg.guards.network import NetworkGuard
+from sericin.kg.model.errors import (
+    InvalidInputError,
+    LimitExceededError,
+    NotAcceptableError,
+    NotFoundError,
+    RemoteError,
+)
+from sericin.kg.store.merging import merge_default_graph
+from sericin.kg.store.outbound import check_outbound
+from sericin.kg.store.patches import graph_iri
+from sericin.kg.store.scanner import Scanner, check_query_syntax, resolve, syntax_error
+from sericin.kg.store.snapshots import Graph, data_graphs, open_snapshot
+from sericin.kg.store.syntaxes import RDF_FORMATS, RESULT_FORMATS, content_type
+from sericin.kg.workers.child import report_progress
+
+# A result is held back until it has this size, so that most errors come before its first byte.
+CHUNK_BYTES = 256 << 10
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
+_FROM = re.compile("from", re.IGNORECASE)
+_DESCRIBE = re.compile("describe", re.IGNORECASE)
+
+type Chunk = tuple[str, bytes]  # the content type, and a piece of the content
+type Results = QuerySolutions | QueryBoolean | QueryTriples
+
+
+class Query(NamedTuple):
+    text: str
+    base: str | None = None
+    default_graphs: Sequence[str] = ()  # these two override the query's FROM and FROM NAMED
+    named_graphs: Sequence[str] = ()
+    results_type: str | None = next(iter(RESULT_FORMATS))  # None if the client accepts no such type
+    rdf_type: str | None = next(iter(RDF_FORMATS))
+
+
+class Dataset(NamedTuple):
+    default: Sequence[Graph]
+    named: Sequence[NamedNode] | None = None  # None is every named graph
+
+
+def answer(snapshot: Path, query: Query, network: NetworkGuard) -> Chunk:
+    """Returns the last chunk. The ones before it leave the worker as progress."""
+    store, everything = _opened(snapshot)
+    dataset = given_dataset(query.default_graphs, query.named_graphs) or _own_dataset(query) or everything
+    with evaluate(store, query.text, query.base, dataset, network) as results:
+        if not isinstance(results, QueryTriples):
+            if query.results_type is None:
+                raise NotAcceptableError(f"The results of SELECT and ASK come as {', '.join(RESULT_FORMATS)}.")
+            output = _Output(RESULT_FORMATS[query.results_type])
+            results.serialize(output.as_file(), RESULT_FORMATS[query.results_type])
+            return output.rest()
+        if query.rdf_type is None:
+            raise NotAcceptableError(f"The results of CONSTRUCT and DESCRIBE come as {', '.join(RDF_FORMATS)}.")
+        output = _Output(RDF_FORMATS[query.rdf_type])
+        if len(dataset.default) > 1 and _DESCRIBE.search(query.text):
+            serialize(dict.fromkeys(results), output.as_file(), RDF_FORMATS[query.rdf_type])
+        else:
+            results.serialize(output.as_file(), RDF_FORMATS[query.rdf_type])
+        return output.rest()
+
+
+def dump_graph(snapshot: Path, graph: str | None, media_type: str, headers_only: bool) -> Chunk:
+    store, _ = _opened(snapshot)
+    if graph is not None and not store.contains_named_graph(graph_iri(graph)):
+        raise NotFoundError(f"The graph <{graph}> does not exist.")
+    output = _Output(RDF_FORMATS[media_type])
+    if not headers_only:
+        name = DefaultGraph() if graph is None else NamedNode(graph)
+        store.dump(output.as_file(), RDF_FORMATS[media_type], from_graph=name)
+    return output.rest()
+
+
+def dump_data_graphs(snapshot: Path, media_type: str, headers_only: bool) -> Chunk:
+    store, everything = _opened(snapshot)
+    output = _Output(RDF_FORMATS[media_type])
+    if not headers_only:
+        quads = (quad for graph in everything.default for quad in store.quads_for_pattern(None, None, None, graph))
+        serialize(quads, output.as_file(), RDF_FORMATS[media_type])
+    return output.rest()
+
+
+@contextmanager
+def evaluate(store: Store, text: str, base: str | None, dataset: Dataset, network: NetworkGuard) -> Iterator[Results]:
+    """Results are computed as they are read, so read them inside the block, which explains their errors."""
+    calls_out = check_outbound(text, network, base)
+    try:
+        if len(dataset.default) > 1:
+            check_query_syntax(text, base)
+            text = merge_default_graph(text)
+        named = None if dataset.named is None else [*dataset.named]
+        yield store.query(text, base_iri=base, default_graph=[*dataset.default], named_graphs=named)  # type: ignore[arg-type]
+    except RecursionError:
+        raise LimitExceededError("The query is nested too deeply.") from None
+    except (SyntaxError, OSError, RuntimeError, ValueError) as error:
+        if calls_out:
+            raise RemoteError(f"A SERVICE clause failed: {error}") from None
+        if isinstance(error, SyntaxError):
+            raise syntax_error(error) from None
+        if isinstance(error, OSError):
+            raise
+        raise InvalidInputError(f"The query cannot be evaluated: {error}") from None
+
+
+def given_dataset(default: Sequence[str], named: Sequence[str]) -> Dataset | None:
+    if not (default or named):
+        return None
+    return Dataset([*map(graph_iri, dict.fromkeys(default))], [*map(graph_iri, dict.fromkeys(named))])
+
+
+def _own_dataset(query: Query) -> Dataset | None:
+    if not _FROM.search(query.text):
+        return None
+    check_query_syntax(query.text, query.base)
+    scanner = Scanner(query.text)
+    prologue = scanner.prologue()
+    if scanner.keyword("CONSTRUCT") and scanner.next.text == "{":
+        scanner.block()
+    default: list[str] = []
+    named: list[str] = []
+    while scanner.next.kind != "end" and scanner.next.text != "{":
+        if scanner.next.kind == "word" and scanner.keyword("FROM"):
+            graphs = named if scanner.next.kind == "word" and scanner.keyword("NAMED") else default
+            graphs.append(resolve(scanner.iri(), prologue, query.base).value)
+        elif scanner.take().key == "EXISTS":
+            scanner.block()
+    return given_dataset(default, named)
+
+
+@lru_cache(maxsize=1)
+def _opened(snapshot: Path) -> tuple[Store, Dataset]:
+    store = open_snapshot(snapshot)
+    return store, Dataset(data_graphs(store))
+
+
+class _Output:
+    def __init__(self, syntax: RdfFormat | QueryResultsFormat) -> None:
+        self._content_type = content_type(syntax)
+        self._pending = bytearray()
+
+    def as_file(self) -> IO[bytes]:
+        return cast("IO[bytes]", self)
+
+    def write(self, data: bytes) -> int:
+        if len(self._pending) >= CHUNK_BYTES:
+            report_progress(self.rest())
+        self._pending += data
+        return len(data)
+
+    def flush(self) -> None:
+        pass
+
+    def rest(self) -> Chunk:
+        data, self._pending = bytes(self._pending), bytearray()
+        if self._content_type.endswith("+xml") and len(data.translate(None, _CONTROLS)) < len(data):
+            raise NotAcceptableError("The result has a control character, which XML cannot hold. Ask for another type.")
+        return self._content_type, data

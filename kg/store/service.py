@@ -1,0 +1,142 @@
+"""What clients may do with the store. Their SPARQL and RDF is only ever parsed in workers."""
+
+import asyncio
+import os
+from collections.abc import AsyncGenerator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, aclosing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import psutil
+
+from sericin.kg.guards.network import NetworkGuard
+from sericin.kg.model.errors import NotFoundError
+from sericin.kg.store.database import Checkpoint
+from sericin.kg.store.graphs import GraphStore
+from sericin.kg.store.patches import Action, Step, check_writable, graph_node
+from sericin.kg.store.queries import Chunk, Query, answer, dump_data_graphs, dump_graph
+from sericin.kg.store.updates import Update, plan_update
+from sericin.kg.store.uploads import Upload, plan_upload
+from sericin.kg.workers.pool import WorkerPool
+
+type Chunks = AsyncGenerator[tuple[Chunk, bool]]  # each with whether it is the last
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SparqlLimits:
+    query_seconds: float = 60  # until the last byte of the result
+    update_seconds: float = 300
+    transfer_seconds: float = 3600  # to parse an upload, or to send a graph
+    memory_bytes: int = field(default_factory=lambda: min(2 << 30, psutil.virtual_memory().total // 4))
+    text_bytes: int = 32 << 20  # of a query or an update
+    upload_bytes: int = 16 << 30
+    workers: int = field(default_factory=lambda: max(8, 2 * (os.process_cpu_count() or 1)))
+
+
+class SparqlService:
+    def __init__(self, store: GraphStore, network: NetworkGuard, limits: SparqlLimits | None = None) -> None:
+        self._store, self._network = store, network
+        self.limits = limits = limits or SparqlLimits()
+        # Separate pools, so that uploads cannot keep queries waiting.
+        self._readers = WorkerPool(size=limits.workers, preload=[answer.__module__], memory_limit=limits.memory_bytes)
+        self._parsers = WorkerPool(size=limits.workers, warm=0, memory_limit=limits.memory_bytes)
+        # Writers wait for their graph on threads of their own, which nobody else needs.
+        self._writers = ThreadPoolExecutor(256, thread_name_prefix="writer")
+
+    def close(self) -> None:
+        self._readers.close()
+        self._parsers.close()
+        self._writers.shutdown(wait=False, cancel_futures=True)
+
+    def scratch(self) -> AbstractContextManager[Path]:
+        """A temporary folder for the documents of an upload."""
+        return self._store.database.scratch()
+
+    def query(self, query: Query) -> Chunks:
+        """Closing the generator ends the query."""
+        return self._read(answer, query, self._network, deadline=self.limits.query_seconds)
+
+    def graph(self, graph: str | None, media_type: str, *, headers_only: bool = False) -> Chunks:
+        return self._read(dump_graph, graph, media_type, headers_only, deadline=self.limits.transfer_seconds)
+
+    def data_graphs(self, media_type: str, *, headers_only: bool = False) -> Chunks:
+        return self._read(dump_data_graphs, media_type, headers_only, deadline=self.limits.transfer_seconds)
+
+    async def update(self, update: Update) -> None:
+        await asyncio.wrap_future(self._writers.submit(self._update, update))
+
+    async def upload(self, upload: Upload) -> bool:
+        """Returns whether `upload.graph` is new."""
+        return await asyncio.wrap_future(self._writers.submit(self._upload, upload))
+
+    async def drop(self, graph: str | None) -> None:
+        await asyncio.wrap_future(self._writers.submit(self._drop, graph))
+
+    async def _read(self, function: Callable[..., Chunk], *arguments: object, deadline: float) -> Chunks:
+        database = self._store.database
+        checkpoint = database.hold_current() or await self._new_checkpoint()
+        try:
+            chunks = self._readers.stream(function, checkpoint.path, *arguments, deadline=deadline)
+            async with aclosing(chunks):
+                async for chunk in chunks:
+                    yield chunk
+        finally:
+            database.release(checkpoint)
+
+    async def _new_checkpoint(self) -> Checkpoint:
+        database = self._store.database
+        making = asyncio.ensure_future(asyncio.to_thread(database.hold))
+        try:
+            return await asyncio.shield(making)
+        except asyncio.CancelledError:
+            making.add_done_callback(lambda made: database.release(made.result()))
+            raise
+
+    def _update(self, update: Update) -> None:
+        """Which graphs an update writes shows only when it runs. If one changed meanwhile, it runs again with locks."""
+        store = self._store
+        with self.scratch() as folder:
+            steps, version = self._plan(update, folder)
+            graphs = {step.graph for step in steps}
+            while True:
+                with store.locks.holding(graphs):
+                    if version is not None and store.written_since(version, graphs):
+                        steps, version = self._plan(update, folder)
+                    if graphs.issuperset(step.graph for step in steps):
+                        store.apply(steps)
+                        return
+                graphs |= {step.graph for step in steps}
+
+    def _plan(self, update: Update, folder: Path) -> tuple[list[Step], int | None]:
+        """The steps, and the version of the store that they depend on."""
+        database, limits = self._store.database, self.limits
+        checkpoint = database.hold()
+        try:
+            arguments = (checkpoint.path, update, self._network, folder, limits.upload_bytes)
+            plan = self._parsers.submit(plan_update, *arguments, deadline=limits.update_seconds).result()
+        finally:
+            database.release(checkpoint)
+        return list(plan.steps), checkpoint.version if plan.has_read else None
+
+    def _upload(self, upload: Upload) -> bool:
+        limits = self.limits
+        with self.scratch() as folder:
+            job = self._parsers.submit(
+                plan_upload, upload, folder, limits.upload_bytes, deadline=limits.transfer_seconds
+            )
+            steps = job.result()
+            with self._store.locks.holding(step.graph for step in steps):
+                existed = self._exists(upload.graph)
+                self._store.apply(steps)
+                return not existed and self._exists(upload.graph)
+
+    def _drop(self, graph: str | None) -> None:
+        check_writable(graph)
+        with self._store.locks.holding([graph]):
+            if not self._exists(graph):
+                raise NotFoundError(f"The graph <{graph}> does not exist.")
+            self._store.apply([Step(Action.DROP, graph)])
+
+    def _exists(self, graph: str | None) -> bool:
+        return self._store.database.read(lambda store: store.contains_named_graph(graph_node(graph)))

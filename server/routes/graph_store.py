@@ -1,0 +1,119 @@
+"""The SPARQL 1.1 Graph Store Protocol."""
+
+from collections.abc import AsyncGenerator, AsyncIterable
+from pathlib import Path
+from urllib.parse import quote
+from uuid import uuid4
+
+from python_multipart.exceptions import FormParserError
+from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from sericin.kg.model.errors import InvalidInputError, UnsupportedFormatError
+from sericin.kg.store.patches import check_writable
+from sericin.kg.store.service import SparqlService
+from sericin.kg.store.syntaxes import DATASET_FORMATS, RDF_FORMATS, type_of_document
+from sericin.kg.store.uploads import Document, Upload
+from sericin.server.negotiation import negotiate
+from sericin.server.routes.sparql_streams import ChunkedResponse, gunzipped, request_body
+
+
+async def read_graph(request: Request) -> Response:
+    """Download one graph, or all data graphs."""
+    service: SparqlService = request.app.state.sparql
+    head = request.method == "HEAD"
+    if not _names_graph(request):
+        return ChunkedResponse(service.data_graphs(negotiate(request, tuple(DATASET_FORMATS)), headers_only=head))
+    return ChunkedResponse(service.graph(_graph(request), negotiate(request, tuple(RDF_FORMATS)), headers_only=head))
+
+
+async def write_graph(request: Request) -> Response:
+    """Replace a graph (PUT) or add to it (POST)."""
+    service: SparqlService = request.app.state.sparql
+    named, graph, replace = _names_graph(request), _graph(request), request.method == "PUT"
+    check_writable(graph)
+    with service.scratch() as folder:
+        documents = await _documents(request, folder, service.limits.upload_bytes)
+        headers = {}
+        if not named and not all(_names_own_graphs(document, replace) for document in documents):
+            if replace:
+                raise InvalidInputError("Say which graph to replace, with '?graph=IRI' or '?default'.")
+            graph = headers["Location"] = f"{_address(request)}/{uuid4().hex}"
+        created = await service.upload(Upload(documents, graph, graph or _address(request), replace, not named))
+    return Response(status_code=201, headers=headers) if created else Response(status_code=204)
+
+
+async def drop_graph(request: Request) -> Response:
+    """Delete a graph."""
+    if not _names_graph(request):
+        raise InvalidInputError("Say which graph to delete, with '?graph=IRI' or '?default'.")
+    service: SparqlService = request.app.state.sparql
+    await service.drop(_graph(request))
+    return Response(status_code=204)
+
+
+def _names_graph(request: Request) -> bool:
+    parameters = request.query_params
+    ways = len(parameters.getlist("graph")) + ("default" in parameters) + bool(request.path_params.get("name"))
+    if ways > 1:
+        raise InvalidInputError("Name one graph: by '?graph=IRI', by '?default' or by the path.")
+    return ways == 1
+
+
+def _graph(request: Request) -> str | None:
+    return _address(request) if request.path_params.get("name") else request.query_params.get("graph")
+
+
+def _address(request: Request) -> str:
+    path = quote(request.scope["path"], safe="/:@!$&'()*+,;=")
+    return f"{request.url.scheme}://{request.url.netloc}{path if request.path_params.get('name') else path.rstrip('/')}"
+
+
+def _names_own_graphs(document: Document, replace: bool) -> bool:
+    """JSON-LD can name graphs, but mostly does not: a POST makes a new graph for what it leaves unnamed."""
+    syntax = RDF_FORMATS[document.media_type]
+    return syntax.supports_datasets and (replace or syntax != RDF_FORMATS["application/ld+json"])
+
+
+async def _documents(request: Request, folder: Path, max_bytes: int) -> list[Document]:
+    declared = request.headers.get("content-type", "")
+    body = request_body(request, max_bytes)
+    if not declared.lower().startswith("multipart/form-data"):
+        return [await _saved(body, declared, "", folder)]
+    try:
+        form = await MultiPartParser(request.headers, body).parse()
+    except (MultiPartException, FormParserError) as error:
+        raise InvalidInputError(f"The multipart content is not valid: {error}") from None
+    try:
+        files = [part for _, part in form.multi_items() if isinstance(part, UploadFile)]
+        if not files:
+            raise InvalidInputError("The multipart content has no file. Give each part a file name.")
+        return [await _saved(_pieces(file), file.content_type, file.filename or "", folder) for file in files]
+    finally:
+        await form.close()
+
+
+async def _pieces(file: UploadFile) -> AsyncGenerator[bytes]:
+    while piece := await file.read(1 << 16):
+        yield piece
+
+
+async def _saved(pieces: AsyncIterable[bytes], declared: str | None, file_name: str, folder: Path) -> Document:
+    name = f"The file '{file_name}'" if file_name else "The content"
+    if (media_type := type_of_document(declared, file_name)) is None:
+        raise UnsupportedFormatError(f"{name} has the type '{declared}'. Use one of {', '.join(RDF_FORMATS)}.")
+    path = folder / uuid4().hex
+    with path.open("wb") as file:
+        async for piece in gunzipped(pieces) if file_name.lower().endswith(".gz") else pieces:
+            file.write(piece)
+    return Document(path, media_type, name)
+
+
+routes = [
+    Route(path, endpoint, methods=methods)
+    for path in ("/graph-store", "/graph-store/{name:path}")
+    for endpoint, methods in ((read_graph, ["GET"]), (write_graph, ["PUT", "POST"]), (drop_graph, ["DELETE"]))
+]

@@ -1,0 +1,63 @@
+"""The SPARQL 1.1 Protocol."""
+
+from urllib.parse import parse_qs
+
+from python_multipart.multipart import parse_options_header
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from sericin.kg.model.errors import InvalidInputError, UnsupportedFormatError
+from sericin.kg.store.queries import Query
+from sericin.kg.store.service import SparqlService
+from sericin.kg.store.syntaxes import RDF_FORMATS, RESULT_FORMATS
+from sericin.kg.store.updates import Update
+from sericin.server.negotiation import preferred
+from sericin.server.routes.sparql_streams import ChunkedResponse, request_body
+
+_FORM = b"application/x-www-form-urlencoded"
+_DIRECT = {b"application/sparql-query": "query", b"application/sparql-update": "update"}
+_RESULT_TYPES, _RDF_TYPES = tuple(RESULT_FORMATS), tuple(RDF_FORMATS)
+
+
+async def sparql(request: Request) -> Response:
+    """Run a SPARQL query or update."""
+    service: SparqlService = request.app.state.sparql
+    try:
+        fields = await _fields(request, service.limits.text_bytes)
+    except UnicodeDecodeError:
+        raise InvalidInputError("The request is not valid UTF-8.") from None
+    queries, updates = fields.get("query", []), fields.get("update", [])
+    if len(queries) + len(updates) != 1:
+        raise InvalidInputError("The request needs exactly one 'query' or one 'update'.")
+    base = f"{request.scope['scheme']}://{request.headers.get('host', 'localhost')}/sparql"
+    if queries:
+        graphs = fields.get("default-graph-uri", []), fields.get("named-graph-uri", [])
+        types = preferred(request, _RESULT_TYPES), preferred(request, _RDF_TYPES)
+        return ChunkedResponse(service.query(Query(queries[0], base, *graphs, *types)))
+    if request.method != "POST":
+        raise InvalidInputError("An update must be sent by POST.")
+    graphs = fields.get("using-graph-uri", []), fields.get("using-named-graph-uri", [])
+    await service.update(Update(updates[0], base, *graphs))
+    return Response(status_code=204)
+
+
+async def _fields(request: Request, max_bytes: int) -> dict[str, list[str]]:
+    encoded = request.scope["query_string"].decode()
+    if request.method != "POST":
+        return parse_qs(encoded, errors="strict")
+    media_type, options = parse_options_header(request.headers.get("content-type", "").lower())
+    if media_type != _FORM and media_type not in _DIRECT:
+        names = ", ".join(name.decode() for name in (_FORM, *_DIRECT))
+        raise UnsupportedFormatError(f"The Content-Type must be one of {names}.")
+    if options.get(b"charset", b"").startswith((b"utf-16", b"utf-32")):
+        raise UnsupportedFormatError("SPARQL must be sent in UTF-8.")
+    body = b"".join([piece async for piece in request_body(request, max_bytes)]).decode("utf-8-sig")
+    if media_type == _FORM:
+        return parse_qs(f"{encoded}&{body}", errors="strict")
+    fields = parse_qs(encoded, errors="strict")
+    fields.setdefault(_DIRECT[media_type], []).append(body)
+    return fields
+
+
+routes = [Route("/sparql", sparql, methods=["GET", "POST"])]
