@@ -11,8 +11,9 @@ import polars as pl
 
 from sericin.kg.frames.columns import as_lists
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError
+from sericin.kg.operators.distinct import by_distinct
 from sericin.kg.operators.java_regex_syntax import read_replacement, translate
-from sericin.kg.operators.patching import by_distinct, patched
+from sericin.kg.operators.positions import patched
 from sericin.kg.operators.transformer import for_distinct
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ class JavaRegex:
             found = some.str.extract(str(self._rust), self._group)
             if not (self._group and found.has_nulls()):
                 return found
-            return patched(found, found.is_null() & some.str.contains(str(self._rust)), some, slow)
+            return patched(found, found.is_null() & some.str.contains(str(self._rust)), slow, some)
 
         return self._run(values, fast, slow)
 
@@ -82,7 +83,7 @@ class JavaRegex:
         def fast(some: pl.Series) -> pl.Series:
             literal = self._whole.literal
             pieces = some.str.split(literal or str(self._rust), literal=bool(literal))
-            return patched(pieces, (pieces.list.last() == "") & (some != ""), pieces, _without_empty_end)
+            return patched(pieces, (pieces.list.last() == "") & (some != ""), _without_empty_end, pieces)
 
         slow = _lists_of(self.split_text)
         return self._run(values, None if self._whole.may_be_empty else fast, slow).fill_null([])
@@ -169,7 +170,7 @@ class JavaRegex:
         if fast is None or self._rust is None:
             return slow(values)
         unlike_rust = self._translation.unlike_rust
-        return patched(fast(values), values.str.contains(unlike_rust), values, slow) if unlike_rust else fast(values)
+        return patched(fast(values), values.str.contains(unlike_rust), slow, values) if unlike_rust else fast(values)
 
 
 def _compiles(rust: str) -> bool:

@@ -6,6 +6,7 @@ import polars as pl
 
 from sericin.kg.model.errors import InvalidInputError
 
+INT_MAX = 2**31 - 1
 BEYOND_16_BITS = r"[\U00010000-\U0010FFFF]"
 
 _TRIMMED = "".join(map(chr, range(0x21)))

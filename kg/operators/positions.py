@@ -30,8 +30,7 @@ def any_value(column: Column, test: Callable[[pl.Series], pl.Series]) -> pl.Seri
 
 
 def chosen(where: pl.Series, then: Column, otherwise: Column) -> Column:
-    if then.dtype != otherwise.dtype:
-        then, otherwise = as_lists(then), as_lists(otherwise)
+    then, otherwise = _in_one_shape(then, otherwise)
     return then.zip_with(where, otherwise)
 
 
@@ -42,3 +41,18 @@ def first_values(column: Column) -> pl.Series:
 def joined(column: Column, glue: str) -> pl.Series:
     """One text for each entity, which is empty if it has no values."""
     return column.fill_null("") if is_single(column) else column.list.join(glue)
+
+
+def patched(result: pl.Series, where: pl.Series, patch: Callable[[pl.Series], pl.Series], of: pl.Series) -> pl.Series:
+    """`result`, but with what `patch` makes of `of` in the rows `where`. This keeps rare cases off the fast path."""
+    rows = where.arg_true()
+    if rows.is_empty():
+        return result
+    if len(rows) == len(result):
+        return _in_one_shape(result, patch(of))[1]
+    indices = row_numbers(len(result)).scatter(rows, row_numbers(len(rows)) + len(result))
+    return pl.concat(_in_one_shape(result, patch(of.gather(rows)))).gather(indices)
+
+
+def _in_one_shape(first: pl.Series, second: pl.Series) -> tuple[pl.Series, pl.Series]:
+    return (first, second) if first.dtype == second.dtype else (as_lists(first), as_lists(second))

@@ -6,7 +6,7 @@ import polars as pl
 
 from sericin.kg.operators.java_regex import JavaRegex
 from sericin.kg.operators.java_text import charset, trimmed
-from sericin.kg.operators.patching import patched
+from sericin.kg.operators.positions import patched
 from sericin.kg.operators.transformer import Transformer, each_distinct, each_value, transformer
 from sericin.kg.plugins.registry import Example
 
@@ -57,7 +57,7 @@ def normalize_chars() -> Transformer:
         bare = values.str.normalize("NFD").str.replace_all(r"[\u0300-\u036F\p{Lm}\p{Sk}]+", "")
         return bare.str.replace_many(_PLAIN_LETTERS)
 
-    return each_value(lambda values: patched(values, values.str.contains(r"[[:^ascii:]^`]"), values, normalize))
+    return each_value(lambda values: patched(values, values.str.contains(r"[[:^ascii:]^`]"), normalize, values))
 
 
 @transformer("convertCharset", "Convert charset", "Conversion", Example([["CafÃ©"]], ["Café"]))

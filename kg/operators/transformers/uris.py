@@ -8,8 +8,9 @@ import polars as pl
 
 from sericin.kg.frames.iris import are_iris, form_encoded
 from sericin.kg.model.names import form_encode
+from sericin.kg.operators.distinct import by_distinct
 from sericin.kg.operators.java_text import charset, trimmed
-from sericin.kg.operators.patching import by_distinct, patched
+from sericin.kg.operators.positions import patched
 from sericin.kg.operators.transformer import Transformer, each_distinct, each_value, transformer
 from sericin.kg.plugins.registry import Example
 
@@ -78,13 +79,13 @@ def uri_fix(
         return pl.select(pl.lit(uri_prefix) + form_encoded(values)).to_series()
 
     def repaired(values: pl.Series) -> pl.Series:
-        uris = patched(values, values.str.contains(_SCHEME), values, _escaped)
-        return patched(uris, ~_are_uris(uris), values, prefixed)
+        uris = patched(values, values.str.contains(_SCHEME), _escaped, values)
+        return patched(uris, ~_are_uris(uris), prefixed, values)
 
     def fix(values: pl.Series) -> pl.Series:
         values = trimmed(values)
         sound = _are_uris(values) & (values.str.len_bytes() == values.str.len_chars())
-        return patched(values, ~sound, values, repaired)
+        return patched(values, ~sound, repaired, values)
 
     return each_value(fix)
 
@@ -104,7 +105,7 @@ def strip_uri_prefix(
 
     def strip(values: pl.Series) -> pl.Series:
         names = values.str.replace(r"(?s)\A.*[/#:]", "").str.replace_many(dict.fromkeys(spaces, " "))
-        names = patched(names, names.str.contains("%", literal=True), names, by_distinct(unquote, pl.String))
+        names = patched(names, names.str.contains("%", literal=True), by_distinct(unquote, pl.String), names)
         return names.zip_with(values.str.contains(_JAVA_URI).fill_null(False), values)
 
     return each_value(strip)

@@ -1,0 +1,91 @@
+"""Transformers that fill templates and set variables."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Annotated, Literal
+
+import polars as pl
+
+from sericin.kg.frames.columns import Column, constant
+from sericin.kg.model.errors import InvalidInputError
+from sericin.kg.operators.positions import first_values, joined
+from sericin.kg.operators.transformer import Outcome, Transformer, each_entity, taking, transformer
+from sericin.kg.plugins.context import PluginContext
+from sericin.kg.plugins.parameters import Multiline
+from sericin.kg.plugins.registry import Example
+from sericin.kg.plugins.templates import compiled, public_variables, render
+
+
+@transformer(
+    "TemplateTransformer",
+    "Evaluate template",
+    "Template",
+    Example([["Ada"], ["King"]], ["King, Ada"], {"template": "{{input2}}, {{input1}}"}),
+    Example([["S", "M"]], ["[s][m]"], {"template": "{% for size in input1 %}[{{size | lower}}]{% endfor %}"}),
+    Example([["Ada"]], ValueError, {"template": "{{name}}"}),
+)
+def template_transformer(
+    context: PluginContext,
+    *,
+    template: Annotated[Multiline, "The template."],
+    language: Annotated[Literal["jinja"], "The template's language."] = "jinja",
+) -> Transformer:
+    """Fills a template once for each entity.
+
+    The inputs are `input1`, `input2` and so on. An input's values print one after the other, and a loop visits each.
+    Variables are `project.name` and `execution.name`; sensitive ones are not available.
+    One entity's template may work through 20,000,000 characters, each step counting as 50.
+    """
+    parsed = compiled(template)
+    for name in sorted(parsed.names):
+        if not re.fullmatch(r"input[1-9][0-9]*|project|global|execution", name):
+            raise InvalidInputError(f"The template uses '{name}'. It can use input1, input2, ... and project.name.")
+    project = cache(lambda: public_variables(context.project))
+
+    @each_entity
+    def fill(inputs: list[list[str]]) -> str:
+        scopes = {"project": project(), "global": {}, "execution": context.execution_variables}
+        try:
+            return render(template, {**scopes, **_by_name(inputs)})
+        except InvalidInputError as error:
+            raise ValueError(str(error)) from error
+
+    def apply(inputs: Sequence[Column], height: int) -> Outcome:
+        columns = _by_name(inputs)
+        if parsed.pieces is None or not parsed.names <= columns.keys():
+            return fill(inputs, height)
+        parts = [joined(columns[text], "") if is_name else constant(text, height) for text, is_name in parsed.pieces]
+        return Outcome(pl.select(pl.concat_str(constant("", height), *parts)).to_series())
+
+    return apply
+
+
+def _by_name[T](inputs: Sequence[T]) -> dict[str, T]:
+    return {f"input{number}": values for number, values in enumerate(inputs, 1)}
+
+
+@transformer(
+    "setExecutionVariable",
+    "Set execution variable",
+    "Variables",
+    Example([["2031"]], ["2031"], {"variableName": "year"}),
+)
+def set_execution_variable(
+    context: PluginContext,
+    *,
+    variable_name: Annotated[str, "Later templates of the same run read it as `execution.name`."] = "myVariable",
+) -> Transformer:
+    """Passes the values of its one input on, and keeps the first in a variable.
+
+    It is meant for a source of one entity. Of several entities with different values, any one may win.
+    """
+    if not (variable_name.isascii() and variable_name.isidentifier()):
+        raise InvalidInputError(f"'{variable_name}' is no variable name: use letters, '_' and, after those, digits.")
+
+    def apply(inputs: Sequence[Column], _height: int) -> Outcome:
+        if len(values := first_values(inputs[0]).drop_nulls()):
+            context.execution_variables[variable_name] = values[-1]
+        return Outcome(inputs[0])
+
+    return taking(1, 1, apply)
