@@ -4,7 +4,8 @@ import math
 
 import polars as pl
 
-from sericin.kg.operators.patching import by_distinct, patched
+from sericin.kg.operators.distinct import by_distinct
+from sericin.kg.operators.positions import patched
 
 _BLANKS = "".join(map(chr, range(0x21)))
 _DECIMAL = r"^[+-]?(?:NaN|Infinity|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?[fFdD]?)$"
@@ -14,14 +15,23 @@ _HEXADECIMAL = r"^[+-]?0[xX](?:[0-9a-fA-F]+\.?[0-9a-fA-F]*|\.[0-9a-fA-F]+)[pP][+
 def parse_doubles(values: pl.Series) -> pl.Series:
     """Null where `Double.parseDouble` would refuse. ` 1.5 `, `1d`, `NaN` and `Infinity` pass; `INF` does not."""
     numbers = values.cast(pl.Float64, strict=False)
-    return patched(numbers, values.is_not_null() & ~numbers.is_finite().fill_null(False), values, _parse_unusual)
+    return patched(numbers, values.is_not_null() & ~numbers.is_finite().fill_null(False), _parse_unusual, values)
 
 
 def format_doubles(numbers: pl.Series) -> pl.Series:
     """As `Double.toString`: `3.0`, `0.001`, `1.0E7`, `1.0E-4`, `Infinity`, `NaN`."""
     size = numbers.abs()
     texts = numbers.cast(pl.String)
-    return patched(texts, numbers.is_not_nan() & ((size >= 1e7) | ((size < 1e-3) & (size > 0))), texts, _scientific)
+    return patched(texts, numbers.is_not_nan() & ((size >= 1e7) | ((size < 1e-3) & (size > 0))), _scientific, texts)
+
+
+def divided(numbers: pl.Series, divisors: pl.Series | float) -> pl.Series:
+    """Polars multiplies by the reciprocal of a constant divisor, which can change the last digit."""
+    import numpy as np
+
+    missing = numbers.is_null() | divisors.is_null() if isinstance(divisors, pl.Series) else numbers.is_null()
+    with np.errstate(all="ignore"):
+        return pl.Series(numbers.to_numpy() / np.asarray(divisors)).set(missing, None)
 
 
 def to_15_digits(numbers: pl.Series) -> pl.Series:
@@ -30,14 +40,14 @@ def to_15_digits(numbers: pl.Series) -> pl.Series:
     # Polars scales by a power of ten, which is exact only within this range.
     extreme = numbers.is_finite() & ((size >= 1e15) | ((size < 1e-8) & (size > 0)))
     exactly = by_distinct(lambda number: float(f"{number:.15g}"), pl.Float64)
-    return patched(numbers.round_sig_figs(15), extreme, numbers, exactly)
+    return patched(numbers.round_sig_figs(15), extreme, exactly, numbers)
 
 
 def _parse_unusual(values: pl.Series) -> pl.Series:
     trimmed = values.str.strip_chars(_BLANKS)
     bare = trimmed.str.strip_chars_end("fFdD")
     numbers = pl.select(pl.when(trimmed.str.contains(_DECIMAL)).then(bare.cast(pl.Float64, strict=False))).to_series()
-    return patched(numbers, trimmed.str.contains(_HEXADECIMAL), bare, by_distinct(_from_hexadecimal, pl.Float64))
+    return patched(numbers, trimmed.str.contains(_HEXADECIMAL), by_distinct(_from_hexadecimal, pl.Float64), bare)
 
 
 def _from_hexadecimal(text: str) -> float:

@@ -1,12 +1,17 @@
 """The date, time and duration forms of XML Schema. The calendar is the proleptic Gregorian one, with a year 0."""
 
 from collections.abc import Mapping
+from typing import Literal
 
 import polars as pl
 
-from sericin.kg.operators.patching import patched
+from sericin.kg.operators.positions import patched
 
 MILLISECONDS_A_DAY = 86_400_000
+DateUnit = Literal["milliseconds", "seconds", "day", "month", "year"]
+MILLISECONDS = {"milliseconds": 1, "seconds": 1000, "day": MILLISECONDS_A_DAY}  # in each unit of a fixed length
+MONTHS = {"month": 1, "year": 12}  # in each of the others
+NO_DATE = "is not an XSD date or time, such as 2024-03-31 or 2024-03-31T09:30:00Z."
 
 _YEAR = r"-?(?:[1-9][0-9]{3,}|0[0-9]{3})"
 _FOURTH = r"(?:0[48]|[2468][048]|[13579][26])"
@@ -50,7 +55,7 @@ def parse_dates(values: pl.Series) -> pl.Series:
     usual = pl.when(values.str.contains(_USUAL_MOMENT) & (values.str.len_bytes() == 10)).then(values)
     days = pl.select(usual.str.to_date("%Y-%m-%d", strict=False, cache=False).cast(pl.Int64)).to_series()
     general = _days(pl.col("year").cast(pl.Int64))
-    return patched(days, days.is_null() & values.is_not_null(), values, lambda rest: _from_fields(rest, general))
+    return patched(days, days.is_null() & values.is_not_null(), lambda rest: _from_fields(rest, general), values)
 
 
 def parse_date_times(values: pl.Series) -> pl.Series:
@@ -71,7 +76,7 @@ def parse_date_times(values: pl.Series) -> pl.Series:
         + pl.col("fraction").str.pad_end(3, "0").cast(pl.Int64).fill_null(0)
     )
     unread = instants.is_null() & values.is_not_null()
-    return patched(instants, unread, values, lambda rest: _from_fields(rest, general))
+    return patched(instants, unread, lambda rest: _from_fields(rest, general), values)
 
 
 def days_since_1970(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
