@@ -90,5 +90,6 @@ class Registry[T]:
     def _all(self) -> Mapping[str, Plugin[T]]:
         home = importlib.import_module(self._home)
         for module in pkgutil.walk_packages(getattr(home, "__path__", []), f"{self._home}."):
-            importlib.import_module(module.name)
+            if "._" not in module.name:  # private modules declare nothing, and may import heavy libraries
+                importlib.import_module(module.name)
         return self._plugins
