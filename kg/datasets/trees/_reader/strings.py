@@ -1,0 +1,39 @@
+"""Cutting and joining many strings at once."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from sericin.kg.datasets.trees._reader.tree import Integers, Mask
+
+
+def slices(data: bytes | pl.Series, starts: Integers, ends: Integers) -> pl.Series:
+    """Parts of one text in UTF-8, by their offsets in bytes."""
+    whole = pl.Series([data]) if isinstance(data, bytes) else data.cast(pl.Binary)
+    spans = pl.DataFrame({"start": starts, "length": ends - starts})
+    return spans.select(pl.lit(whole).first().bin.slice("start", "length").cast(pl.String)).to_series()
+
+
+def joined(parts: pl.Series, counts: Integers) -> pl.Series:
+    """One string for each count, made of that many parts."""
+    offsets = np.concatenate([[0], np.cumsum(parts.str.len_bytes().to_numpy(), dtype=np.int64)])
+    ends = np.cumsum(counts)
+    return slices(parts.str.join(""), offsets[ends - counts], offsets[ends])
+
+
+def changed(values: pl.Series, where: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """With a costly `change` made to only the few values that need it."""
+    rows = where.arg_true()
+    return values.clone().scatter(rows, change(values.gather(rows))) if len(rows) else values
+
+
+def mapped(values: pl.Series, function: Callable[[str], str]) -> pl.Series:
+    """Calls `function` once for each distinct value."""
+    originals = values.unique()
+    return values.replace(originals, pl.Series([function(value) for value in originals], dtype=pl.String))
+
+
+def kept(values: pl.Series, where: Mask) -> pl.Series:
+    """Null wherever `where` is false."""
+    return pl.select(pl.when(pl.Series(where)).then(values)).to_series()

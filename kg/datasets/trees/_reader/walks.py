@@ -1,0 +1,116 @@
+"""Making the moves of a path from many nodes at once."""
+
+import operator
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from sericin.kg.datasets.trees._reader.moves import Child, Condition, Descendants, Items, Move, Moves, Parent, Subtree
+from sericin.kg.datasets.trees._reader.syntax import Syntax
+from sericin.kg.datasets.trees._reader.tree import Integers, Kind, Mask, Tree, distinct, ranges
+
+_COMPARISONS = {
+    "=": operator.eq, "!=": operator.ne, "<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge
+}  # fmt: skip
+
+
+class Walk:
+    """The `nodes` reached so far, and beside each its origin: where in the starting nodes it came from.
+
+    Origins never decrease. A walk remembers its moves, so that paths with the same start share the work.
+    """
+
+    def __init__(self, syntax: Syntax, tree: Tree, nodes: Integers, origins: Integers | None = None) -> None:
+        self._syntax = syntax
+        self.tree = tree
+        self.nodes = nodes
+        self.origins = np.arange(len(nodes)) if origins is None else origins
+        self._made: dict[Move, Walk] = {}
+
+    def follow(self, moves: Moves) -> Walk:
+        walk = self
+        for number, move in enumerate(moves, 1):
+            walk = walk.move(move)
+            if isinstance(move, Parent):
+                return walk._follow_once_per_node(moves[number:])
+        return walk
+
+    def move(self, move: Move) -> Walk:
+        if move not in self._made:
+            self._made[move] = self._make(move)
+        return self._made[move]
+
+    def without_nulls(self) -> Walk:
+        is_present = self.tree.kind[self.nodes] != Kind.NULL
+        return self if is_present.all() else self._where(is_present)
+
+    def restarted(self) -> Walk:
+        """A walk that starts from these nodes."""
+        return Walk(self._syntax, self.tree, self.nodes)
+
+    def _follow_once_per_node(self, moves: Moves) -> Walk:
+        """Many nodes have the same parent, and searching its children for each of them would take quadratic time."""
+        starts, slots = distinct(self.nodes)
+        if slots is None:
+            return self.follow(moves)
+        shared = Walk(self._syntax, self.tree, starts).follow(moves)
+        counts = np.bincount(shared.origins, minlength=len(starts))
+        owners, reached = ranges((np.cumsum(counts) - counts)[slots], counts[slots])
+        return self._to(owners, shared.nodes[reached])
+
+    def _make(self, move: Move) -> Walk:
+        tree = self.tree
+        match move:
+            case Child(names, attribute):
+                children, child_names = self._children
+                is_wanted = (tree.kind[children.nodes] == Kind.ATTRIBUTE) == attribute
+                is_named = child_names.eq_missing(names[0]) if len(names) == 1 else child_names.is_not_null()
+                if len(names) > 1:
+                    is_named &= child_names.is_in(names)
+                return children._where(is_wanted & is_named.to_numpy())
+            case Items(deep):
+                return self._items(deep)
+            case Descendants(with_self):
+                owners, nodes = tree.subtrees(self.nodes)
+                is_nested = (tree.kind[nodes] == Kind.OBJECT) | (tree.kind[nodes] == Kind.ELEMENT)
+                return self._to(owners, nodes)._where(np.where(nodes == self.nodes[owners], with_self, is_nested))
+            case Subtree():
+                return self._to(*tree.subtrees(self.nodes))
+            case Parent():
+                parents = tree.parent[tree.outside_arrays(self.nodes)]
+                return Walk(self._syntax, tree, parents, self.origins)._where(parents >= 0)
+            case Condition():
+                return self._where(self._meets(move))
+
+    @cached_property
+    def _children(self) -> tuple[Walk, pl.Series]:
+        children = self._to(*self.tree.children(self.nodes))
+        return children, self.tree.get("name", children.nodes)
+
+    def _items(self, deep: bool) -> Walk:
+        # Never the walk itself: remembering that would be a cycle, which keeps the tree in memory.
+        walk = Walk(self._syntax, self.tree, self.nodes, self.origins)
+        while (is_array := self.tree.kind[walk.nodes] == Kind.ARRAY).any():
+            owners, _ = ranges(walk.nodes, np.where(is_array, self.tree.child_count[walk.nodes], 1))
+            nodes = walk.nodes[owners]
+            nodes[is_array[owners]] = self.tree.children(walk.nodes[is_array])[1]
+            walk = walk._to(owners, nodes)
+            if not deep:
+                break
+        return walk
+
+    def _meets(self, condition: Condition) -> Mask:
+        tested = self.restarted().follow(condition.moves).without_nulls()
+        texts = self._syntax.texts(self.tree, tested.nodes)
+        compare = _COMPARISONS[condition.comparator]
+        # Silk compares the text in its quotes with the IRI in its angle brackets.
+        holds = compare('"' + texts, "<") if condition.value_is_iri else compare(texts, condition.value)
+        return np.bincount(tested.origins[holds.to_numpy()], minlength=len(self.nodes)) > 0
+
+    def _to(self, owners: Integers, nodes: Integers) -> Walk:
+        return Walk(self._syntax, self.tree, nodes, self.origins[owners])
+
+    def _where(self, mask: Mask) -> Walk:
+        chosen = np.flatnonzero(mask)
+        return self._to(chosen, self.nodes[chosen])

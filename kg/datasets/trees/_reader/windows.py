@@ -1,0 +1,154 @@
+"""Cutting a dataset of any size into trees that hold all that their entities need.
+
+Nodes arrive in chunks, and an entity belongs to the chunk in which it starts. What it needs from other chunks lies
+below an anchor that crosses an edge of its own. So the needed nodes below such anchors are set aside as the chunks
+go by, and a chunk waits until its anchors have ended. A chunk that would wait long is dropped and read again.
+"""
+
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from sericin.kg.datasets.files import Member
+from sericin.kg.datasets.trees._reader.moves import Child, Moves
+from sericin.kg.datasets.trees._reader.needs import Needs
+from sericin.kg.datasets.trees._reader.syntax import Syntax
+from sericin.kg.datasets.trees._reader.tree import Integers, Kind, Tree, distinct
+from sericin.kg.datasets.trees._reader.walks import Walk
+from sericin.kg.model.errors import LimitExceededError
+
+CHUNK_SIZE = 2**22
+MAX_WAITING = 4
+MAX_HELD_SIZE = 2**30
+
+
+@dataclass(frozen=True, slots=True)
+class Documents:
+    """The files of a dataset, as one run of nodes."""
+
+    syntax: Syntax
+    members: Sequence[Member]
+    with_places: bool = False
+
+    def chunks(self) -> Generator[pl.DataFrame]:
+        """The first chunks are small, so that a preview is quick."""
+        pieces: list[pl.DataFrame] = []
+        order = position = size = total_size = 0
+        for number, member in enumerate(self.members):
+            for rows in self.syntax.rows(member, self.with_places):
+                if rows.is_empty():
+                    continue
+                size += int(rows.estimated_size())
+                positions = position + np.cumsum(rows["kind"].to_numpy() != Kind.TEXT)
+                orders = np.arange(order, order + rows.height)
+                members = np.full(rows.height, number, np.int32)
+                pieces.append(rows.with_columns(order=orders, position=positions, member=members))
+                order, position = order + rows.height, positions[-1]
+                if size >= min(total_size // 2, CHUNK_SIZE):
+                    yield pl.concat(pieces)
+                    pieces, size, total_size = [], 0, total_size + size
+        if pieces:
+            yield pl.concat(pieces)
+
+    def chunk_walks(self) -> Iterator[tuple[Walk, int]]:
+        """For each chunk, a walk from the top of its tree, and how many rows from earlier chunks lead up to it."""
+        spine: list[pl.DataFrame] = []
+        for chunk in self.chunks():
+            tree = Tree(pl.concat([*spine, chunk]))
+            yield Walk(self.syntax, tree, tree.tops), tree.rows.height - chunk.height
+            spine = [_copy(tree, tree.spine)]
+
+    def windows(self, needs: Needs) -> Iterator[Walk]:
+        """Walks that start from the selected entities, in document order."""
+        waiting: deque[_Waiting] = deque()
+        open_anchors: dict[int, _Anchor] = {}
+        with closing(self.chunks()) as second_reading:
+            chunks_again = enumerate(second_reading)
+
+            def window(waited: _Waiting) -> Walk:
+                chunk = waited.chunk
+                if chunk is None:
+                    chunk = next(rows for number, rows in chunks_again if number == waited.number)
+                return self._entities(needs.selection, chunk, waited)
+
+            for number, (top, spine_height) in enumerate(self.chunk_walks()):
+                tree = top.tree
+                anchors: dict[int, _Anchor] = {}
+                for node, patterns in _crossing_anchors(top, spine_height, needs).items():
+                    order = tree.rows["order"][node]
+                    anchors[order] = anchor = open_anchors.get(order) or _Anchor()
+                    anchor.is_open = node in tree.spine
+                    anchor.hold(Walk(self.syntax, tree, np.array([node])), patterns, self.members)
+                open_anchors = anchors
+                if (top.follow(needs.entities.anchor).nodes >= spine_height).any():
+                    chunk = tree.rows[spine_height:] if len(waiting) < MAX_WAITING else None
+                    spine = _copy(tree, np.arange(spine_height))
+                    waiting.append(_Waiting(number, spine, chunk, list(anchors.values())))
+                while waiting and not any(anchor.is_open for anchor in waiting[0].anchors):
+                    yield window(waiting.popleft())
+            while waiting:
+                yield window(waiting.popleft())
+
+    def _entities(self, selection: Moves, chunk: pl.DataFrame, waited: _Waiting) -> Walk:
+        others = pl.concat([waited.spine, *(rows for anchor in waited.anchors for rows in anchor.held)])
+        orders, firsts = np.unique(others["order"].to_numpy(), return_index=True)
+        before, after = firsts[orders < chunk["order"][0]], firsts[orders > chunk["order"][-1]]
+        tree = Tree(pl.concat([others[before], chunk, others[after]]))
+        nodes, _ = distinct(Walk(self.syntax, tree, tree.tops).follow(selection).without_nulls().nodes)
+        return Walk(self.syntax, tree, nodes[(nodes >= len(before)) & (nodes < len(before) + chunk.height)])
+
+
+@dataclass(slots=True)
+class _Anchor:
+    held: list[pl.DataFrame] = field(default_factory=list)
+    size: int = 0
+    is_open: bool = True
+
+    def hold(self, start: Walk, patterns: set[Moves], members: Sequence[Member]) -> None:
+        needed = []
+        for pattern in patterns:
+            walk = start
+            for move in pattern:
+                walk = walk.move(move)
+                if isinstance(move, Child):  # even a dead end shows that a path has matched
+                    needed.append(walk.nodes)
+            needed.append(walk.nodes)
+        nodes = start.tree.with_ancestors(np.concatenate(needed))
+        if not len(nodes):
+            return
+        self.held.append(_copy(start.tree, nodes))
+        self.size += int(self.held[-1].estimated_size())
+        if self.size > MAX_HELD_SIZE:
+            raise LimitExceededError(
+                f"{members[self.held[0]['member'][0]].place}: one entity needs over {MAX_HELD_SIZE // 2**20:,} MB of "
+                "the file at once. Select the repeated nodes inside it as the type."
+            )
+
+
+@dataclass(frozen=True, slots=True)
+class _Waiting:
+    number: int
+    spine: pl.DataFrame
+    chunk: pl.DataFrame | None
+    anchors: list[_Anchor]
+
+
+def _crossing_anchors(top: Walk, spine_height: int, needs: Needs) -> dict[int, set[Moves]]:
+    """The anchors that go on in the previous or the next chunk, and the patterns of what is needed below each."""
+    crosses = np.zeros(top.tree.rows.height, np.bool_)
+    crosses[:spine_height] = crosses[top.tree.spine] = True
+    anchors: dict[int, set[Moves]] = {}
+    for anchor, patterns in needs.by_anchor.items():
+        nodes = top.follow(anchor).nodes
+        for node in nodes[crosses[nodes]].tolist():
+            anchors.setdefault(node, set()).update(patterns)
+    return anchors
+
+
+def _copy(tree: Tree, nodes: Integers) -> pl.DataFrame:
+    """Rows with strings of their own. A mere selection would keep the text of the whole chunk in memory."""
+    return tree.rows[nodes].with_columns(pl.col("name", "text") + "")
