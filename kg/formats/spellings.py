@@ -82,6 +82,8 @@ def restriction_variables(restriction: str) -> set[str]:
 
 def swap_with_a(restriction: str, variable: str) -> str:
     """Rename `variable` to `?a`. A different `?a` gets the name that has become free."""
+    if variable not in restriction_variables(restriction):
+        return restriction  # Silk's exports say var="b" of a restriction on ?a
     names = {variable: "a", "a": variable}
     return _SPARQL_TOKEN.sub(
         lambda token: token[0][0] + names[token[1]] if token[1] in names else token[0], restriction

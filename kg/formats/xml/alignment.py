@@ -92,7 +92,11 @@ def reference_links(cells: Iterable[Cell]) -> ReferenceLinks:
     )
 
 
-def reference_alignment(links: ReferenceLinks) -> bytes:
+def read_reference_links(data: bytes) -> ReferenceLinks:
+    return reference_links(read_alignment(data))
+
+
+def write_reference_links(links: ReferenceLinks) -> bytes:
     out = BytesIO()
     cells = (
         Cell(pair.source, pair.target, relation, 0.0 if kind == "negative" else 1.0)

@@ -10,7 +10,7 @@ from sericin.kg.formats.spellings import (
     vocabulary_iris,
     write_loose_name,
 )
-from sericin.kg.formats.xml.alignment import cells_of, reference_alignment, reference_links
+from sericin.kg.formats.xml.alignment import cells_of, reference_links, write_reference_links
 from sericin.kg.formats.xml.annotations import metadata_element, read_metadata
 from sericin.kg.formats.xml.elements import (
     Element,
@@ -47,10 +47,10 @@ def read_task(data: bytes, prefixes: Prefixes, task_id: str | None = None) -> Ta
 def write_task(task: Task, prefixes: Prefixes) -> bytes:
     """A linking task's reference links, if it has any, follow its other elements as an alignment."""
     if isinstance(task, UnloadedTask):
-        return max(task.documents.items(), key=lambda item: item[0], default=("", ""))[1].encode()
+        return task.documents[max(task.documents)].encode() if task.documents else b""  # the main one sorts last
     element = task_element(task, prefixes)
     if isinstance(task, LinkingTask) and task.reference_links != ReferenceLinks():
-        element.append(parse(reference_alignment(task.reference_links)))
+        element.append(parse(write_reference_links(task.reference_links)))
     return serialised(element)
 
 
@@ -168,19 +168,17 @@ def task_element(task: DatasetTask | TransformTask | LinkingTask, prefixes: Pref
                 {"id": task.id, "linkLimit": task.link_limit, "matchingExecutionTimeout": task.timeout_seconds},
                 metadata,
                 selection_element(task.source, prefixes),
-                selection_element(task.target, prefixes, "TargetDataset", "b"),
+                selection_element(task.target, prefixes, "TargetDataset"),
                 linkage_rule_element(task.rule),
                 _outputs("Output", task.output),
                 *parameter_elements({}, task.templates),
             )
 
 
-def selection_element(
-    selection: Selection, prefixes: Prefixes, tag: str = "SourceDataset", variable: str = "a"
-) -> Element:
+def selection_element(selection: Selection, prefixes: Prefixes, tag: str = "SourceDataset") -> Element:
     type_uri = write_loose_name(selection.type_uri, prefixes)
-    restriction = build_verbatim("RestrictTo", swap_with_a(selection.restriction, variable))
-    return build(tag, {"dataSource": selection.input_id, "var": variable, "typeUri": type_uri}, restriction)
+    restriction = build_verbatim("RestrictTo", selection.restriction)
+    return build(tag, {"dataSource": selection.input_id, "var": "a", "typeUri": type_uri}, restriction)
 
 
 def _outputs(tag: str, task_id: str | None) -> Element:
