@@ -5,6 +5,8 @@ import gzip
 import io
 import lzma
 import re
+import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Buffer, Callable, Iterator, Mapping
@@ -13,7 +15,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 from sericin.kg.datasets.dataset import StagedFile, Staging
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError, located
@@ -59,10 +61,22 @@ class Member:
     place: str  # for the start of a message, as in `located(member.place)`
     open: Callable[[], BinaryIO] = field(repr=False)  # a fresh buffered stream, which raises user errors only
     path: Path | None = None  # only of a plain file
+    entry: str = ""  # the name, if it is in an archive
 
     @property
     def uri_prefix(self) -> str:
         return instance_prefix(self.name)
+
+    def seekable(self) -> IO[bytes]:
+        """For formats that are not read from start to end. What is packed goes to a temporary file."""
+        if self.path:
+            return self.open()
+        with self.open() as stream, ExitStack() as on_failure:
+            copy = on_failure.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(stream, copy)
+            copy.seek(0)
+            on_failure.pop_all()
+        return copy
 
 
 def instance_prefix(file_name: str) -> str:
@@ -84,7 +98,7 @@ def members(context: PluginContext, name: str, zip_file_regex: str | None = ".*"
     """
     path = context.files.existing(name)
     place = f"File '{name}'"
-    with located(place), _reporting_damage(), path.open("rb") as file:
+    with located(place), reporting_damage(), path.open("rb") as file:
         start = file.read(16)
     if compression := next((each for each in _COMPRESSIONS.values() if re.match(each.signature, start)), None):
         yield Member(plain_name(name), place, partial(_open_compressed, path, place, compression))
@@ -94,9 +108,9 @@ def members(context: PluginContext, name: str, zip_file_regex: str | None = ".*"
         yield Member(plain_name(name), place, lambda: path.open("rb"), path)
 
 
-def open_archive(file: Path | BinaryIO) -> zipfile.ZipFile:
+def open_archive(file: Path | IO[bytes]) -> zipfile.ZipFile:
     """A zip archive whose entries are within the limits. Python unpacks no more than an entry declares."""
-    with _reporting_damage():
+    with reporting_damage():
         archive = zipfile.ZipFile(file)
     with ExitStack() as on_refusal:
         on_refusal.enter_context(archive)
@@ -137,11 +151,11 @@ def _entries(path: Path, name: str, zip_file_regex: str) -> Iterator[Member]:
             )
     for entry in chosen:
         place = f"File '{name}', entry '{entry}'"
-        yield Member(entry, place, partial(_open_entry, archive, entry, place))
+        yield Member(entry, place, partial(_open_entry, archive, entry, place), entry=entry)
 
 
 def _open_entry(archive: zipfile.ZipFile, entry: str, place: str) -> BinaryIO:
-    with located(place), _reporting_damage():
+    with located(place), reporting_damage():
         return io.BufferedReader(_Unpacking(archive.open(entry), place), _BUFFER_SIZE)
 
 
@@ -163,7 +177,7 @@ class _Unpacking(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Buffer) -> int:
-        with located(self._place), _reporting_damage():
+        with located(self._place), reporting_damage():
             size: int = self._stream.readinto(buffer)
             self._unpacked += size
             if self._packed:
@@ -178,7 +192,7 @@ class _Unpacking(io.RawIOBase):
 
 
 @contextmanager
-def _reporting_damage() -> Iterator[None]:
+def reporting_damage() -> Iterator[None]:
     try:
         yield
     except PermissionError as error:
@@ -190,15 +204,24 @@ def _reporting_damage() -> Iterator[None]:
 
 
 @contextmanager
-def staged_file(staging: Staging, name: str) -> Iterator[tuple[BinaryIO, StagedFile]]:
-    """A stream for the new content of the file `name`, which is compressed if the name says so."""
+def staged_file(staging: Staging, name: str, entry_suffix: str = "") -> Iterator[tuple[BinaryIO, StagedFile]]:
+    """A stream for the new content of the file `name`, which is compressed if the name says so.
+
+    The one entry of a zip archive is named after it, and ends in `entry_suffix`.
+    """
     staged = StagedFile(staging.new_file(), name)
     suffix = PurePosixPath(name).suffix.lower()
     with ExitStack() as stack:
         stream: Any = stack.enter_context(staged.path.open("wb"))
         if suffix == ".zip":
             archive = stack.enter_context(zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED))
-            stream = stack.enter_context(archive.open(plain_name(PurePosixPath(name).name), "w", force_zip64=True))
+            entry = plain_name(PurePosixPath(name).name).removesuffix(entry_suffix) + entry_suffix
+            stream = stack.enter_context(archive.open(entry, "w", force_zip64=True))
         elif suffix in _COMPRESSIONS:
             stream = stack.enter_context(_COMPRESSIONS[suffix].writer(stream))
         yield stream, staged
+
+
+def copy_into(archive: zipfile.ZipFile, member: Member) -> None:
+    with member.open() as source, archive.open(member.name, "w", force_zip64=True) as copy:
+        shutil.copyfileobj(source, copy)

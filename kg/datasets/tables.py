@@ -1,5 +1,6 @@
 """What all tables share: headers become paths, rows answer a `Shape`, and entities become rows."""
 
+import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -86,6 +87,12 @@ def path_names(headers: Sequence[str]) -> list[str]:
     )
 
 
+def given_headers(properties: str) -> tuple[str, ...]:
+    """The headers in the parameter `properties`, where they may be form-encoded."""
+    names = next(csv.reader([" ".join(properties.splitlines()).strip()], skipinitialspace=True), [])
+    return tuple(unquote_plus(name) if form_encode(unquote_plus(name)) == name else name for name in names)
+
+
 def _is_unnamed(header: str) -> bool:
     # Spark calls columns without a header _c0, _c1 and so on.
     return re.fullmatch(r"\s*|_c\d+", header) is not None
@@ -124,7 +131,7 @@ class TableDataset(Dataset):
                 return
             reader = _RowReader(table, shape, self.context)
             other = parts_by_prefix.setdefault(table.uri_prefix, table.part)
-            if other != table.part and reader.needs_uris and not table.uri_pattern:
+            if other != table.part and reader.needs_uris and not _PLACEHOLDER.search(table.uri_pattern):
                 raise InvalidInputError(
                     f"{table.place}: its rows would get the same default URIs as those of '{other}'. "
                     "Give the mapping a URI rule, for example with {#position}."
@@ -143,7 +150,7 @@ def _used_names(table: Table, sample: int | None) -> list[str]:
     unused = [at for at, header in enumerate(table.headers) if not header.strip()]
     asked = tuple(unused)
     for rows in table.rows(asked, sample) if asked else ():
-        filled = {at for at, values in zip(asked, rows.frame, strict=True) if counts(as_text(values)).any()}
+        filled = {at for at, values in zip(asked, rows.frame, strict=True) if counts(as_text(values)).sum()}
         unused = [at for at in unused if at not in filled]
         if not unused:
             break

@@ -1,0 +1,1 @@
+"""CSV files, alone or several in a zip archive."""

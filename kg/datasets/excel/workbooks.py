@@ -1,0 +1,104 @@
+"""The dataset `excel`."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import Annotated
+
+from sericin.kg.datasets.dataset import Staged, Staging, dataset
+from sericin.kg.datasets.excel.reader import SheetReader, load_sheet, open_workbook, sheet_names
+from sericin.kg.datasets.excel.writer import write_workbook
+from sericin.kg.datasets.files import Member, members, plain_name, staged_file
+from sericin.kg.datasets.parts import choose_part, separate_tables
+from sericin.kg.datasets.tables import Table, TableDataset
+from sericin.kg.frames.entities import Entities, Schema
+from sericin.kg.model.errors import InvalidInputError
+from sericin.kg.model.mapping import MappingTarget
+from sericin.kg.model.names import form_encode
+from sericin.kg.plugins.context import PluginContext
+from sericin.kg.plugins.parameters import FileName
+
+
+@dataset("excel", "Excel", "File")
+class ExcelDataset(TableDataset):
+    """A workbook, in which each sheet is a type. Reads xlsx, xlsb, xls and ods, and writes xlsx."""
+
+    def __init__(
+        self,
+        context: PluginContext,
+        *,
+        file: Annotated[FileName, "The workbook."],
+        lines_to_skip: Annotated[int | None, "How many rows stand above the header. Detected if unset."] = None,
+        has_header: Annotated[bool, "Without a header, the columns are `#A`, `#B` and so on."] = True,
+        output_object_values: Annotated[bool, "Write the URIs that link entities to those nested in them."] = True,
+        streaming: Annotated[bool, "Has no effect: sheets are loaded whole, and written row by row."] = True,
+    ) -> None:
+        if (lines_to_skip or 0) < 0:
+            raise InvalidInputError("The parameter 'linesToSkip' cannot be negative.")
+        self.context = context
+        self._file = file
+        self._lines_to_skip = lines_to_skip
+        self._has_header = has_header
+        self._output_object_values = output_object_values
+
+    def types(self) -> list[str]:
+        with open_workbook(self._member()) as workbook:
+            names = sheet_names(workbook)
+            default = next((name for name in names if len(names) == 1 or load_sheet(workbook, name).height), None)
+        return sorted(names, key=lambda name: name != default)
+
+    def tables(self, type_uri: str) -> Iterator[Table]:
+        member = self._member()
+        for sheet in self._sheets(member, type_uri):
+            yield Table(
+                place=sheet.place,
+                headers=sheet.headers,
+                rows=sheet.rows,
+                uri_prefix=f"{member.uri_prefix}{form_encode(sheet.name)}-",
+                part=sheet.name,
+                lettered=True,
+            )
+
+    def detected_parameters(self) -> Mapping[str, str]:
+        if self._lines_to_skip is not None:
+            return {}
+        found = {sheet.lines_above for sheet in self._sheets(self._member(), None)}
+        # Where sheets differ it stays unset, and is detected for each.
+        return {"linesToSkip": str(found.pop())} if len(found) == 1 else {}
+
+    def _member(self) -> Member:
+        is_archive = self._file.lower().endswith(".zip")
+        found = list(members(self.context, self._file, r"(?i)\.(xls[xmb]?|ods)$" if is_archive else None))
+        if len(found) != 1:
+            raise InvalidInputError(f"File '{self._file}' holds {len(found)} workbooks, but a dataset reads one.")
+        return found[0]
+
+    def _sheets(self, member: Member, type_uri: str | None) -> Iterator[SheetReader]:
+        """Those with data. The empty type gives the first, and None gives all."""
+        with open_workbook(member) as workbook:
+            names = sheet_names(workbook)
+            for name in [choose_part(type_uri, names, "sheet")] if type_uri else names:
+                sheet = load_sheet(workbook, name)
+                reader = SheetReader(sheet, member.place, self._lines_to_skip, self._has_header, self.context)
+                if reader.headers:
+                    yield reader
+                    if type_uri is not None:
+                        return
+
+    def write(self, schema: Schema, batches: Iterable[Entities], staging: Staging) -> list[Staged]:
+        if PurePosixPath(plain_name(self._file)).suffix.lower() in (".ods", ".xls", ".xlsb", ".xlsm"):
+            raise InvalidInputError(f"'{self._file}' cannot be written. Give the file a name that ends in .xlsx.")
+        tables = separate_tables(schema)
+        if not self._output_object_values:
+            links = set(_links(schema))
+            tables = [replace(each, fields=[one for one in each.fields if one.target not in links]) for each in tables]
+        with staged_file(staging, self._file, entry_suffix=".xlsx") as (stream, staged):
+            write_workbook(stream, tables, batches, staging.folder, self._lines_to_skip or 0, self._has_header)
+        return [staged]
+
+
+def _links(schema: Schema) -> Iterator[MappingTarget]:
+    for each in schema.properties:
+        if each.nested:
+            yield each.target
+            yield from _links(each.nested)
