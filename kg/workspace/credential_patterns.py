@@ -29,8 +29,9 @@ _SECRET_NAME = re.compile(
 _SHORT_NAMES = {"key", "sig", "signature", "x-amz-signature", "auth", "appid", "jwt"}  # secret only in a request
 
 _URL = re.compile(r"(?<![\w+.-])(?:jdbc:|[A-Za-z][\w+.-]{0,40}://)(?:(?!\]\]>)(?:\{[^{}\n<]{0,500}\}|[^\s\"<>]))+")
+# People write passwords with '@' and '/' without encoding them.
 _USER_INFO = re.compile(
-    r"://[^\s:/?#\[\];]{0,256}:(?!\d+[/?;#])(\S{1,2000}?)@(?=[^\s@/?;]*+(?:[/?;]|$))"  # the password may hold '@' or '/'
+    r"://[^\s:/?#\[\];]{0,256}:(?!\d+[/?;#])(\S{1,2000}?)@(?=[^\s@/?;]*+(?:[/?;]|$))"
     r"|^https?://([^\s:/?#@]+)@"
     r"|^jdbc:oracle:\w+:[^\s/@]+/(\S{1,500})@",
     re.IGNORECASE,

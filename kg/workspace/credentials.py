@@ -122,7 +122,8 @@ class _Text:
     derived: bool = False
 
     def exchanged(self, key: str, label: str, exchange: _Exchange) -> str:
-        parts, position = [], 0
+        parts: list[str] = []
+        position = 0
         for index, span in enumerate(self.spans):
             place = f"{label}, parameter '{span.parameter}'" if span.parameter else label
             found = _Credential(f"{key}/{index}", place, self.text[span.start : span.end], self.derived)
@@ -264,7 +265,7 @@ class _TaskScan:
     def _in_document(self, document: str) -> list[Span]:
         values = list(document_values(document))
         derived = {value.name for value in values if value.is_template and self.variables.reveals(value.text)}
-        spans = []
+        spans: list[Span] = []
         for value in values:
             if value.is_template:
                 found = _template(value.name, value.text, secret=is_secret_name(value.name)).spans

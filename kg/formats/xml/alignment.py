@@ -30,7 +30,8 @@ class Cell:
 def read_alignment(source: bytes | IO[bytes]) -> Iterator[Cell]:
     """The cells, one at a time. Published alignments abbreviate namespaces with entities, so internal ones are read."""
     stream = BytesIO(source) if isinstance(source, bytes) else source
-    events = etree.iterparse(stream, tag=("{*}map", "{*}Alignment"), resolve_entities="internal", no_network=True)
+    tags = ("{*}map", "{*}Alignment")
+    events = etree.iterparse(stream, tag=tags, resolve_entities="internal")  # type: ignore[call-overload]
     is_alignment = False
     try:
         for _, element in events:

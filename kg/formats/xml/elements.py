@@ -41,7 +41,7 @@ def parse(data: bytes, *expected: str) -> Element:
         raise InvalidInputError("A DOCTYPE is not allowed here, since it can declare entities.")
     if root.xpath(f"boolean({'/*' * _MAX_NESTING})"):
         raise InvalidInputError(TOO_DEEP)
-    if (namespace := root.nsmap.get(None)) and root.tag.startswith(f"{{{namespace}}}"):  # type: ignore[arg-type]
+    if (namespace := root.nsmap.get(None)) and etree.QName(root).namespace == namespace:
         for element in root.iter(f"{{{namespace}}}*"):
             element.tag = etree.QName(element).localname
     if expected and root.tag not in expected:

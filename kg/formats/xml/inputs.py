@@ -13,7 +13,7 @@ PARAMETER_TAGS = ("Param", "Params", "Template")
 
 def read_parameters(owner: Element, tag: str = "Param") -> dict[str, str]:
     """The values or, with the tag `Template`, the templates. Nested ones get dotted names."""
-    values = {}
+    values: dict[str, str] = {}
     for element in owner.iterchildren(tag, "Params"):
         name = attribute(element, "name")
         if element.tag == "Params":

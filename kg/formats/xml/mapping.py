@@ -89,9 +89,6 @@ def rule_element(rule: Rule, *, root: bool = False) -> Element:
 
 
 def _target_element(target: MappingTarget) -> Element:
-    attributes = {
-        "uri": full_name(target.property),
-        "isBackwardProperty": target.backward,
-        "isAttribute": target.single,
-    }
-    return build("MappingTarget", attributes, build("ValueType", value_type_fields(target.value_type)))
+    flags = {"isBackwardProperty": target.backward, "isAttribute": target.single}
+    value_type = build("ValueType", value_type_fields(target.value_type))
+    return build("MappingTarget", {"uri": full_name(target.property), **flags}, value_type)
