@@ -9,9 +9,8 @@ from sericin.kg.model.errors import InvalidInputError
 
 _NAME = r"[\w\u00b7-\U000effff]"
 _LOCAL = r"(?:[\w\u00b7-\U000effff:%-]|\\.)"
-_SPACE = re.compile(r"(?:[ \t\r\n]++|#[^\r\n]*+)*+")
 _TOKEN = re.compile(
-    rf"""{_SPACE.pattern}(?:
+    rf"""(?:[ \t\r\n]++|\#[^\r\n]*+)*+(?:
       (?P<variable>[?$]{_NAME}++)
     | (?P<iri><[^<>"{{}}|^`\x00-\x20]*+>)
     | (?P<string>
@@ -53,7 +52,8 @@ class Scanner:
     def seek(self, position: int) -> None:
         self.position = position  # the end of what has been taken
         match = _TOKEN.match(self.text, position)
-        assert match and match.lastgroup
+        assert match is not None  # the pattern matches any character, and the end
+        assert match.lastgroup is not None
         self.next = Token(match.lastgroup, match[match.lastgroup], *match.span(match.lastgroup))
 
     def take(self) -> Token:
