@@ -33,8 +33,10 @@ class DecimalFormat:
     @classmethod
     def of(cls, pattern: str, locale: str) -> DecimalFormat:
         symbols = number_symbols(locale)
-        before, digits, after, *negative = _split(pattern or "#", locale)
-        if len(pattern) > LONGEST_PATTERN or not (match := _DIGITS.fullmatch(digits)):
+        if len(pattern) > LONGEST_PATTERN:
+            raise InvalidInputError(f"A number pattern has at most {LONGEST_PATTERN} characters.")
+        before, digits, after, *negative = _split(pattern, locale)
+        if not (match := _DIGITS.fullmatch(digits)):
             example = f"#{symbols['group']}##0{symbols['decimal']}00"
             raise InvalidInputError(f"'{pattern}' is not a number pattern of the locale '{locale}', such as {example}.")
         whole, fraction = match["whole"], match["fraction"] or ""
@@ -132,7 +134,7 @@ def _split(pattern: str, locale: str) -> list[str]:
     # Where a space separates groups, one outside the digits is text.
     marks = re.escape(notation.decimal + notation.separators.replace(" ", "").replace("'", ""))
     space = "|(?<=[#0]) (?=[#0])" if " " in notation.separators else ""
-    affix = rf"((?:'[^']*'|[^#0;'{marks}])*)"
+    affix = rf"((?:'[^']*'|[^#0;'{marks}]|(?<=[^\W\d])[{marks}])*)"  # a mark after a letter is text
     part = rf"{affix}((?:[#0{marks}]{space})+(?:E0+)?){affix}"
     if not (match := re.fullmatch(rf"{part}(?:;(?:{part})?)?", pattern)):
         return ["", "?", ""]

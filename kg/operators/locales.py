@@ -22,6 +22,14 @@ def find_locale(tag: str) -> Locale:
     raise InvalidInputError(f"There is no locale '{tag}'. Give a language tag such as en, de or fr-CA.")
 
 
+def with_country(locale: Locale) -> Locale:
+    """The language's main country, if none is named: it is the country that says how weeks are counted."""
+    from babel.core import get_global
+
+    likely = get_global("likely_subtags").get(str(locale))
+    return find_locale(likely) if likely and not locale.territory else locale
+
+
 def number_symbols(tag: str) -> dict[str, str]:
     """By CLDR's names: `decimal`, `group`, `minusSign`, `exponential`, `percentSign`, `perMille`, `infinity`, `nan`."""
     return dict(find_locale(tag).number_symbols["latn"])

@@ -14,15 +14,13 @@ from sericin.kg.operators.xsd_dates import MILLISECONDS_A_DAY, days_since_1970
 
 _ZONE_LETTERS = "VzOZXx"
 _OFFSET = r"[+-][0-9]{1,2}(?::?[0-9]{2}){0,2}"
-_ZONE = rf"(?:GMT|UTC?)?{_OFFSET}|[a-z]+(?:/[a-z0-9_+-]+)+|[a-z]{{1,4}}\b"
+_ZONE = rf"Coordinated Universal Time|(?:GMT|UTC?)?{_OFFSET}|[a-z]+(?:/[a-z0-9_+-]+)+|[a-z]{{1,4}}\b"
 # Minutes east of UTC. An abbreviation of several zones, such as CST, means what it means to Java in English.
-_ABBREVIATIONS = {
-    "Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 60, "BST": 60, "CET": 60, "CEST": 120, "MEZ": 60,
-    "MESZ": 120, "EET": 120, "EEST": 180, "MSK": 180, "SAST": 120, "HKT": 480, "SGT": 480, "JST": 540, "KST": 540,
-    "AWST": 480, "ACST": 570, "ACDT": 630, "AEST": 600, "AEDT": 660, "NZST": 720, "NZDT": 780, "HST": -600,
-    "AKST": -540, "AKDT": -480, "PST": -480, "PDT": -420, "MST": -420, "MDT": -360, "CST": -360, "CDT": -300,
-    "EST": -300, "EDT": -240,
-}
+_ABBREVIATIONS = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "COORDINATED UNIVERSAL TIME": 0, "WET": 0, "WEST": 60, "BST": 60}
+_ABBREVIATIONS |= {"CET": 60, "CEST": 120, "MEZ": 60, "MESZ": 120, "EET": 120, "EEST": 180, "MSK": 180, "SAST": 120}
+_ABBREVIATIONS |= {"HKT": 480, "SGT": 480, "JST": 540, "KST": 540, "AWST": 480, "ACST": 570, "ACDT": 630, "AEST": 600}
+_ABBREVIATIONS |= {"AEDT": 660, "NZST": 720, "NZDT": 780, "HST": -600, "AKST": -540, "AKDT": -480, "PST": -480}
+_ABBREVIATIONS |= {"PDT": -420, "MST": -420, "MDT": -360, "CST": -360, "CDT": -300, "EST": -300, "EDT": -240}
 _RANGES = {"M": (1, 12), "d": (1, 31), "D": (1, 366), "w": (1, 53), "E": (1, 7), "Q": (1, 4), "n": (0, 999_999_999)}
 _RANGES |= {"H": (0, 23), "k": (1, 24), "K": (0, 11), "h": (1, 12), "m": (0, 59), "s": (0, 59)}
 _SAME_FIELD = {"L": "M", "q": "Q", "u": "y", "i": "E", "e": "E", "c": "E", "S": "n", "f": "n"}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import polars as pl
 
 from sericin.kg.model.errors import InvalidInputError
-from sericin.kg.operators.locales import find_locale
+from sericin.kg.operators.locales import find_locale, with_country
 from sericin.kg.operators.xsd_dates import days_since_1970
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class DatePattern:
                 sections.pop()
             else:
                 sections[-1].append((text[1:-1].replace("''", "'") or "'") if text.startswith("'") else text)
-        return cls(sections[0], dialect, find_locale(locale))
+        return cls(sections[0], dialect, with_country(find_locale(locale)))
 
     @property
     def is_simple(self) -> bool:

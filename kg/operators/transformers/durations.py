@@ -87,7 +87,7 @@ def duration() -> Transformer:
             return Outcome(merged(inputs, height))
         starts, ends = inputs[:2]
         rows = None
-        if not (is_single(starts) and is_single(ends)):
+        if not all(is_single(column) and not column.has_nulls() for column in (starts, ends)):
             pairs = counts(starts).cast(pl.Int64) * counts(ends)
             if pairs.sum() > MAX_BATCH_COMBINATIONS:
                 raise LimitExceededError(f"'duration' would pair more than {MAX_BATCH_COMBINATIONS:,} dates at once.")

@@ -1,0 +1,1 @@
+"""The spreadsheet functions, `Excel_ABS` to `Excel_VARPA`."""
