@@ -6,6 +6,7 @@ Each order has five plain values, a nested customer and one to three nested item
 import json
 import random
 from collections.abc import Iterator
+from itertools import starmap
 from pathlib import Path
 from typing import Any, Literal
 from xml.sax.saxutils import escape
@@ -61,7 +62,7 @@ def _element(name: str, content: Any) -> str:
         case list():
             return "".join(_element(name, item) for item in content)
         case {"id": identifier, **children}:
-            return f'<{name} id="{identifier}">{"".join(map(_element, children, children.values()))}</{name}>'
+            return f'<{name} id="{identifier}">{"".join(starmap(_element, children.items()))}</{name}>'
         case _:
             return f"<{name}>{escape(str(content))}</{name}>"
 

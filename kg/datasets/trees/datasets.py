@@ -27,6 +27,8 @@ Streaming = Annotated[bool, "Has no effect: every file streams, and every path w
 MaxDepth = Annotated[int, "The deepest nesting of entities that is written."]
 ZipFileRegex = Annotated[str, "A regular expression for the entries of a zip archive that are read."]
 
+_JSON_TEMPLATE = Multiline("{{output}}")
+_XML_TEMPLATE = Multiline("<Root><?Entity?></Root>")
 _NOT_HIDDEN = r"^(?!.*[\/\\]\..*$|^\..*$)"
 
 
@@ -94,7 +96,7 @@ class JsonDataset(TreeDataset):
         context: PluginContext,
         *,
         file: File,
-        template: Annotated[Multiline, "What is written, with {{output}} for the entities."] = Multiline("{{output}}"),
+        template: Annotated[Multiline, "What is written, with {{output}} for the entities."] = _JSON_TEMPLATE,
         navigate_into_arrays: Annotated[bool, "If off, only the step #array leads into an array."] = True,
         keep_number_spelling: Annotated[bool, "If off, numbers read as in Silk: 1e3 becomes 1E+3."] = False,
         base_path: BasePath = "",
@@ -130,7 +132,7 @@ class XmlDataset(TreeDataset):
         uri_pattern: UriPattern = "",
         output_template: Annotated[
             Multiline, "What is written, with an instruction such as <?Entity?> that names the entities' element."
-        ] = Multiline("<Root><?Entity?></Root>"),
+        ] = _XML_TEMPLATE,
         streaming: Streaming = True,
         max_depth: MaxDepth = 15,
         zip_file_regex: ZipFileRegex = _NOT_HIDDEN + r".*\.xml$",

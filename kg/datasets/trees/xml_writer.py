@@ -72,7 +72,7 @@ class _Elements:
                 prefixes[namespace] = next(free)
             self._names[name] = f"{prefixes.get(namespace, 'xml')}:{local_name}" if namespace else local_name
         namespaces = _escaped(pl.Series(list(prefixes), dtype=pl.String), "xmlns", _ATTRIBUTE_ESCAPES)
-        self.declarations = "".join(map(' xmlns:{}="{}"'.format, prefixes.values(), namespaces))
+        self.declarations = "".join(map(' xmlns:{}="{}"'.format, prefixes.values(), namespaces, strict=True))
 
     def of(self, tag: str, schema: Schema, entities: Entities, indent: str, declarations: str = "") -> pl.Series:
         """`indent` starts the element's line. It is empty inside text, where white space would count."""

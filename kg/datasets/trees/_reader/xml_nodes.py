@@ -52,7 +52,7 @@ def _encoding(start: bytes, place: str) -> str:
     encoding = declared[1].decode()
     try:
         "".encode(encoding)
-    except LookupError as error:
+    except (LookupError, UnicodeError) as error:
         raise InvalidInputError(f"{place}, line 1: the encoding '{encoding}' is unknown.") from error
     return encoding
 
