@@ -34,7 +34,7 @@ class JavaRegex:
         try:
             self._translation = translate(pattern)
             self._whole = self._translation.whole
-            self._rust = self._whole.rust if self._whole.rust is not None and _compiles(self._whole.rust) else None
+            self._rust = self._whole.rust if self._whole.rust is not None and _suits_polars(self._whole.rust) else None
             if self._rust is None:
                 self._exact  # noqa: B018 (compiling it finds the remaining faults)
         except ValueError as error:
@@ -125,12 +125,11 @@ class JavaRegex:
 
     @cached_property
     def _exact(self) -> regex.Pattern[str]:
-        import regex
+        return _compile(self._whole.exact)
 
-        try:
-            return regex.compile(self._whole.exact, regex.VERSION1)
-        except regex.error as error:
-            raise ValueError(error.msg) from error
+    @cached_property
+    def _moved_on(self) -> regex.Pattern[str]:
+        return _compile(self._whole.exact.replace(r"\G", "(?!)"))
 
     def _pieces(self, replacement: str) -> list[str | int]:
         try:
@@ -148,11 +147,11 @@ class JavaRegex:
 
     def _find_all(self, text: str) -> Iterator[regex.Match[str]]:
         """After an empty match Java moves on, where Python would look for a longer one in the same place."""
-        position = 0
-        while position <= len(text) and (match := self._match(self._exact.search, text, position)):
+        position, pattern = 0, self._exact
+        while position <= len(text) and (match := self._match(pattern.search, text, position)):
             yield match
-            start, position = match.span()
-            position += start == position
+            start, end = match.span()
+            position, pattern = (end, self._exact) if start < end else (end + 1, self._moved_on)
 
     def _match(self, run: Callable[..., regex.Match[str] | None], text: str, position: int) -> regex.Match[str] | None:
         try:
@@ -173,7 +172,16 @@ class JavaRegex:
         return patched(fast(values), values.str.contains(unlike_rust), slow, values) if unlike_rust else fast(values)
 
 
-def _compiles(rust: str) -> bool:
+def _compile(exact: str) -> regex.Pattern[str]:
+    import regex
+
+    try:
+        return regex.compile(exact, regex.VERSION1)
+    except regex.error as error:
+        raise ValueError(error.msg) from error
+
+
+def _suits_polars(rust: str) -> bool:
     """Rust limits a pattern's size, and knows no Unicode blocks."""
     try:
         pl.Series([""]).str.contains(rf"\A(?:{rust})\z")

@@ -51,34 +51,40 @@ def _translated(words: pl.Series, table: Mapping[str, str]) -> pl.Series:
     return words.str.replace_many(table, leftmost=True)
 
 
-def _without_repeats(words: pl.Series, characters: str) -> pl.Series:
-    pairs = {character * 2: character for character in characters}
-    while words.str.contains_any(list(pairs)).any():
-        words = words.str.replace_many(pairs)
-    return words
+def _without_repeats(words: pl.Series, letters: Mapping[str, str] | None = None, but: str = "") -> pl.Series:
+    """One of each run of equal characters, after replacing `letters`. The words are ASCII, so bytes will do."""
+    import numpy as np
+
+    text = "\n" + words.str.join("\n").item() + "\n"
+    codes = np.frombuffer(text.translate(str.maketrans(dict(letters or {}))).encode(), np.uint8)
+    kept = codes[1:][(codes[1:] != codes[:-1]) | (codes[1:] == ord("\n")) | (codes[1:] == ord(but or "\n"))]
+    return pl.Series([kept.tobytes().decode()]).str.split("\n").explode().head(len(words))
 
 
 def _coding(code: Callable[[pl.Series], pl.Series]) -> Transformer:
     def apply(values: pl.Series) -> pl.Series:
-        codes = code(values.str.to_lowercase().str.replace_all("[^a-z]", "_"))
-        return pl.select(pl.when(~values.str.contains("^[A-Za-z]")).then(pl.lit("")).otherwise(codes)).to_series()
+        codes = code(values.fill_null("").str.to_lowercase().str.replace_all("[^a-z]", "_"))
+        is_word = values.str.contains("^[A-Za-z]")
+        return pl.select(pl.when(is_word).then(codes).when(~is_word).then(pl.lit(""))).to_series()
 
     return each_value(apply)
 
 
 def _soundex(words: pl.Series) -> pl.Series:
-    digits = _without_repeats(_translated(words.str.replace_all("[aeiouy]*[hw_]", ""), _SOUNDEX), "123456")
-    codes = _rewritten(words.str.head(1) + digits, ("^([^aeiouyhw]).", "${1}"), ("0", ""))
-    return codes.str.head(4).str.pad_end(4, "0")
+    first = words.str.head(1)
+    digits = _without_repeats(words.str.replace_all("[aeiouy]*[hw_]", ""), _SOUNDEX)
+    # A first consonant is spelt out, in place of its digit.
+    later = pl.lit(digits).str.slice(pl.lit(~first.is_in(list("aeiouyhw"))).cast(pl.Int8))
+    return pl.select((pl.lit(first) + later.str.replace_all("0", "") + "000").str.head(4)).to_series()
 
 
 def _refined_soundex(words: pl.Series) -> pl.Series:
-    return words.str.head(1) + _without_repeats(_translated(words, _REFINED_SOUNDEX), "0123456789")
+    return words.str.head(1) + _without_repeats(words, _REFINED_SOUNDEX)
 
 
 def _metaphone(words: pl.Series) -> pl.Series:
-    words = _rewritten(words, ("^(?:a(e)|[gkp](n)|w(r)|(w)h)", "${1}${2}${3}${4}"), ("^x", "s"))
-    words = "^" + _without_repeats(words, ascii_lowercase.replace("c", "")) + "$"
+    words = _rewritten(words, ("^ae", "e"), ("^[gkp]n", "n"), ("^wr", "r"), ("^wh", "w"), ("^x", "s"))
+    words = "^" + _without_repeats(words, but="c") + "$"
     words = words.str.replace_all("([aeiou])h([^aeiou])", "${1}_${2}")
     voiced = {letter + vowel: letter.upper() + vowel for letter in "wy" for vowel in "aeiou"}
     return _translated(words.str.replace_many(voiced), _METAPHONE)
@@ -95,20 +101,21 @@ def _nysiis(words: pl.Series) -> pl.Series:
     )
     codes = _translated(words, _NYSIIS)
     rest = codes.str.slice(1).str.strip_chars_end("as").str.replace("ay$", "y")
-    return codes.str.head(1) + _without_repeats(rest, ascii_lowercase)
+    return codes.str.head(1) + _without_repeats(rest)
 
 
 def _refined_nysiis(words: pl.Series) -> pl.Series:
     words = _rewritten(
         words.str.head(1) + words.str.slice(1).str.strip_chars_end("sz"),
-        ("^(?:(m)a(c)|p(f))", "${1}${2}${3}"),
+        ("^mac", "mc"),
+        ("^pf", "f"),
         ("(?:[nr]d|[dnr]t)$", "d"),
         ("[eiy]e$", "y"),
         ("([ei])x$", "${1}c"),
     )
     codes = _translated(_rewritten("^" + words + "$", *_NYSIIS_H_AND_W), _REFINED_NYSIIS)
     rest = codes.str.slice(1).str.strip_chars_end("a").str.replace("ay$", "y")
-    return _without_repeats(codes.str.head(1) + rest, ascii_lowercase)
+    return _without_repeats(codes.str.head(1) + rest)
 
 
 @transformer(

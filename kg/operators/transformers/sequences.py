@@ -18,8 +18,8 @@ def _sorted(column: Column) -> Column:
         return column
     # One sort of all values is many times faster than Polars' sort of each list of strings.
     rows, values = flatten(column)
-    order = pl.DataFrame([rows, sort_keys(values)]).select(pl.arg_sort_by(pl.all())).to_series()
-    return regroup(rows, values.gather(order), len(column))
+    ordered = pl.DataFrame({"row": rows, "key": sort_keys(values), "value": values}).sort("row", "key")
+    return regroup(rows, ordered["value"], len(column))
 
 
 @transformer("count", "Count values", "Sequence", Example([["red", "blue"], ["red"]], ["3"]), Example([[]], ["0"]))

@@ -19,9 +19,12 @@ from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import FileName
 from sericin.kg.plugins.templates import public_variables, render
 
+# What these operators give ends up in outputs, so they leave out whatever merely resembles a credential.
 _SECRET_NAME = "(?i:pass|pwd|secret|token|key|credential|auth|signature|cookie|headers)"
-_USER_INFO = re.compile(r"(?s)\A((?:[A-Za-z][\w+.-]*+:)+?//|jdbc:\w+:\w+:).*@")
-_SECRET_OPTION = re.compile(rf"[?&;\s](?:[\w.-]*{_SECRET_NAME}[\w.-]*|sig|code)\s*=.*", re.DOTALL)
+_USER_INFO = re.compile(r"(?s)(://|\Ajdbc:\w+:\w+:(?!//)).*@")
+_SECRET_OPTION = re.compile(
+    rf"(?:\A|[?&;:,\s])(?:[\w.-]{{0,50}}{_SECRET_NAME}[\w.-]{{0,50}}|sig|appid|jwt)\s*=.*", re.DOTALL
+)
 
 
 def _once(find: Callable[[], list[str]]) -> Transformer:
@@ -42,22 +45,28 @@ def _input_task(context: PluginContext) -> Task:
 
 def _input_file(context: PluginContext) -> str:
     task = _input_task(context)
-    if not isinstance(task, DatasetTask) or not (name := _public_parameters(task, context.project).get("file")):
+    if not isinstance(task, DatasetTask) or not (name := _visible_parameters(task, context.project).get("file")):
         raise InvalidInputError(f"The operator reads facts about the input's file, and '{task.id}' has none.")
     return name
 
 
-def _public_parameters(task: DatasetTask, project: Project) -> dict[str, str]:
+def _visible_parameters(task: DatasetTask, project: Project) -> dict[str, str]:
+    """With templates evaluated, and without those that need a sensitive variable."""
     values = dict(task.parameters)
     for name, template in task.templates.items():
         try:
             values[name] = render(template, {"project": public_variables(project)})
         except InvalidInputError:
-            values.pop(name, None)  # it needs a sensitive variable
+            values.pop(name, None)
+    return values
+
+
+def _public_parameters(task: DatasetTask, project: Project) -> dict[str, str]:
+    secrets = [variable.value for variable in project.variables if variable.sensitive and variable.value]
     return {
         name: _SECRET_OPTION.sub("", _USER_INFO.sub(r"\1", value))
-        for name, value in values.items()
-        if not re.search(_SECRET_NAME, name)
+        for name, value in _visible_parameters(task, project).items()
+        if not re.search(_SECRET_NAME, name) and not any(secret in value for secret in secrets)
     }
 
 

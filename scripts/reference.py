@@ -1,0 +1,101 @@
+"""Writes docs/reference from the plugins' declarations. Run it after changing one."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from sericin.kg.datasets.dataset import DATASETS
+from sericin.kg.operators.aggregator import AGGREGATORS
+from sericin.kg.operators.measure import MEASURES
+from sericin.kg.operators.transformer import TRANSFORMERS
+from sericin.kg.plugins.parameters import Parameter
+from sericin.kg.plugins.registry import Example, Plugin, Registry
+
+FOLDER = Path(__file__).resolve().parents[1] / "docs" / "reference"
+
+_TRANSFORMERS = """\
+A transformer takes a list of values from each of its inputs, and gives one list. Most work on every value of every
+input. An error empties the result for that entity, and is recorded; the run goes on.
+
+Regular expressions are Java's: `\\w`, `\\d`, `\\s` and `(?i)` know only ASCII unless `(?U)` is set. A match that takes
+more than 5 seconds fails the run. Lengths and positions count UTF-16 units, so most emoji count as two."""
+_MEASURES = """\
+A measure gives the distance between the values of a source and those of a target. A comparison's threshold is the
+largest distance that still links."""
+_AGGREGATORS = "An aggregator combines the scores of its inputs. In the examples, `null` is a missing score."
+_DATASETS = "A dataset is a place that entities are read from, or written to."
+
+
+def pages() -> dict[str, str]:
+    return {
+        "transformers.md": _page("Transformers", _TRANSFORMERS, TRANSFORMERS),
+        "measures.md": _page("Distance measures", _MEASURES, MEASURES),
+        "aggregators.md": _page("Aggregators", _AGGREGATORS, AGGREGATORS),
+        "datasets.md": _page("Datasets", _DATASETS, DATASETS),
+    }
+
+
+def _page(title: str, introduction: str, registry: Registry[Any]) -> str:
+    ordered = sorted(registry, key=lambda plugin: plugin.category)
+    categories = {name: list(plugins) for name, plugins in groupby(ordered, lambda plugin: plugin.category)}
+    # Anchors of its own, since a category and a plugin may share a name.
+    index = [
+        [name, ", ".join(f"[{each.id}](#id-{each.id.lower()})" for each in plugins)]
+        for name, plugins in categories.items()
+    ]
+    blocks = ["<!-- Written by scripts/reference.py from the declarations. -->", f"# {title}", introduction]
+    blocks.append(_table(["Category", "Ids"], index))
+    for name, plugins in categories.items():
+        blocks += [f"## {name}", *(block for plugin in plugins for block in _section(plugin))]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _section(plugin: Plugin[Any]) -> Iterator[str]:
+    yield f'### <a id="id-{plugin.id.lower()}"></a>`{plugin.id}`: {plugin.label}'
+    yield plugin.description
+    if plugin.parameters:
+        yield _table(["Parameter", "Type", "Default", "Meaning"], list(map(_parameter_row, plugin.parameters)))
+    if plugin.examples:
+        start = 0 if any(example.parameters for example in plugin.examples) else 1
+        yield _table(
+            ["Parameters", "Inputs", "Result"][start:], [_example_row(each)[start:] for each in plugin.examples]
+        )
+
+
+def _parameter_row(parameter: Parameter) -> list[str]:
+    kind = ", ".join(map(_code, parameter.choices)) or parameter.type_name
+    default = "required" if parameter.required else _code(parameter.default_text)
+    return [_code(parameter.id), kind, default, " ".join(parameter.description.split())]
+
+
+def _example_row(example: Example) -> list[str]:
+    parameters = ", ".join(f"{name} = {_code(value)}" for name, value in example.parameters.items())
+    result = "error" if example.output is ValueError else _json(example.output)
+    return [parameters, " ".join(map(_json, example.inputs)), result]
+
+
+def _json(value: object) -> str:
+    return _code(json.dumps(round(value, 4) if isinstance(value, float) else value, ensure_ascii=False))
+
+
+def _code(text: str) -> str:
+    if not text:
+        return ""
+    if text != text.strip() or not text.isprintable():
+        text = json.dumps(text, ensure_ascii=False)
+    fence = "`" * max(map(len, re.findall("`+", text)), default=0)
+    return f"`{fence} {text} {fence}`" if fence else f"`{text}`"
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines)
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    for file_name, page in pages().items():
+        (FOLDER / file_name).write_text(page, encoding="utf-8")
