@@ -23,6 +23,8 @@ class Source(Protocol):
         """The selected entities, in batches of bounded size. With a `limit`, little more than that is touched."""
         ...
 
+    def paths(self, selection: Selection, depth: int = 1) -> list[SourcePath]: ...
+
 
 @dataclass(frozen=True, slots=True)
 class SourcePath:
