@@ -49,6 +49,13 @@ class Project:
     def with_task(self, task: Task) -> Project:
         return replace(self, tasks={**self.tasks, task.id: task})
 
+    def upstream(self, task_id: str) -> list[str]:
+        """The tasks that this one reads, directly or through others."""
+        found = [task_id]
+        for known in found:
+            found.extend(each for each in input_ids(self.tasks[known]) if each in self.tasks and each not in found)
+        return found[1:]
+
     def direct_dependants(self, task_id: str) -> list[str]:
         return [task.id for task in self.tasks.values() if task_id in (*input_ids(task), *output_ids(task))]
 

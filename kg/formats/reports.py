@@ -1,0 +1,56 @@
+"""A run's report in JSON and XML, with the field names of Silk's execution reports."""
+
+import re
+from typing import Any
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from sericin.kg.model.reports import RuleResult, RunReport
+
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def report_json(report: RunReport) -> dict[str, Any]:
+    return {
+        "label": report.task_id,
+        "isDone": True,
+        "error": None,
+        "operationDesc": report.unit,
+        "summary": [{"key": "Result", "value": report.summary}],
+        "entityCount": report.count,
+        "entityCounter": report.count,
+        "entityErrorCounter": report.entities_with_errors,
+        "warnings": report.notices,
+        "ruleResults": {rule_id: _rule_result(result) for rule_id, result in report.rules.items()},
+        "files": report.files,
+        "graphs": [{"graph": each.graph, "added": each.added, "removed": each.removed} for each in report.graphs],
+    }
+
+
+def _rule_result(result: RuleResult) -> dict[str, object]:
+    samples = [
+        {"row": each.row, "entity": each.entity, "paths": each.paths, "values": each.values, "error": each.message}
+        for each in result.samples
+    ]
+    return {"errorCount": result.error_count, "sampleErrors": samples}
+
+
+def report_xml(report: RunReport) -> bytes:
+    """The JSON form, with an element for each field and an `item` for each member of an array."""
+    document = report_json(report)
+    document["ruleResults"] = [{"rule": rule_id, **result} for rule_id, result in document["ruleResults"].items()]
+    return bytes(tostring(_filled(Element("ExecutionReport"), document), "utf-8"))
+
+
+def _filled(element: Element, value: object) -> Element:
+    match value:
+        case dict():
+            for name, member in value.items():
+                _filled(SubElement(element, name), member)
+        case list():
+            for member in value:
+                _filled(SubElement(element, "item"), member)
+        case str():
+            element.text = _NOT_IN_XML.sub("\ufffd", value)
+        case int():
+            element.text = str(value).lower()
+    return element

@@ -1,0 +1,116 @@
+"""Runs one task up to the point where its outputs are staged. Nothing here changes a workspace."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from sericin.kg.datasets.dataset import Staged, Staging
+from sericin.kg.frames.entities import Entities
+from sericin.kg.linking.engine import CompiledRule, compile_rule, find_links
+from sericin.kg.model.errors import InvalidInputError, LimitExceededError
+from sericin.kg.model.reports import RunReport
+from sericin.kg.model.tasks import LinkingTask, TransformTask, UnloadedTask
+from sericin.kg.plugins.context import PluginContext
+from sericin.kg.transform.rejects import Rejects
+from sericin.kg.transform.report import Tally
+from sericin.kg.transform.sources import compile_transform, open_source
+from sericin.kg.transform.stream import map_source
+from sericin.kg.workflow.outputs import Output
+
+type Progress = Callable[[tuple[float | None, str]], None]  # the fraction done, where known, and a message
+
+
+@dataclass(frozen=True, slots=True)
+class RunResult:
+    report: RunReport
+    staged: list[Staged]
+
+
+def execute(
+    context: PluginContext, task_id: str, staging: Staging, progress: Progress, limit: int | None = None
+) -> RunResult:
+    task = context.project.task(task_id)
+    match task:
+        case TransformTask():
+            return _transform(task, context, replace(staging, partial=limit is not None), progress, limit)
+        case LinkingTask():
+            return _link(task, context, staging, progress)
+        case UnloadedTask():
+            raise InvalidInputError(f"Task '{task_id}' could not be loaded: {task.reason}")
+        case _:
+            raise InvalidInputError(f"Task '{task_id}' is a dataset. Only transforms and linking tasks can run.")
+
+
+def _transform(
+    task: TransformTask, context: PluginContext, staging: Staging, progress: Progress, limit: int | None
+) -> RunResult:
+    plan = compile_transform(task, context)
+    source = open_source(task.selection.input_id, context, (task.id,))
+    output, error_output = Output.open(task.output, context), Output.open(task.error_output, context)
+    rejects = Rejects(plan, error_output.error_property, staging.new_file()) if task.error_output else None
+    tally = Tally()
+
+    def entities() -> Iterator[Entities]:
+        for mapped in map_source(task, plan, source, tally, limit=limit):
+            for rejected in mapped.rejected:
+                if rejects:
+                    rejects.add(rejected)
+            progress((None, f"{tally.entities:,} entities"))
+            yield mapped.entities
+
+    staged = output.write(plan.schema, entities(), staging)
+    if rejects:
+        staged += error_output.write(rejects.schema, rejects.batches(), staging)
+    report = RunReport(
+        task_id=task.id,
+        unit="entities",
+        count=tally.entities,
+        entities_with_errors=tally.entities_with_errors,
+        rules=tally.rules,
+        warnings=context.warnings,
+    )
+    return RunResult(report, staged)
+
+
+def compile_linking(task: LinkingTask, context: PluginContext) -> CompiledRule:
+    return compile_rule(task.rule, replace(context, task_id=task.id), task.source.input_id, task.target.input_id)
+
+
+def read_sides(
+    task: LinkingTask, rule: CompiledRule, context: PluginContext
+) -> tuple[Iterator[Entities], Iterator[Entities]]:
+    return (
+        open_source(task.source.input_id, context).read(task.source, rule.source_shape),
+        open_source(task.target.input_id, context).read(task.target, rule.target_shape),
+    )
+
+
+def _link(task: LinkingTask, context: PluginContext, staging: Staging, progress: Progress) -> RunResult:
+    if task.rule.operator is None:
+        raise InvalidInputError(f"The linking task '{task.id}' has no rule yet.")
+    rule = compile_linking(task, context)
+    output = Output.open(task.output, context)
+    report = RunReport(task_id=task.id, unit="links", warnings=context.warnings)
+    started = time.monotonic()
+
+    def advance(fraction: float, message: str) -> None:
+        if task.timeout_seconds and 0 < task.timeout_seconds < time.monotonic() - started:
+            raise LimitExceededError(
+                f"Linking takes longer than the task's matchingExecutionTimeout of {task.timeout_seconds} seconds."
+            )
+        progress((fraction, message))
+
+    def counted(links: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        for frame in links:
+            report.count += frame.height
+            if task.link_limit and 0 < task.link_limit < report.count:
+                raise LimitExceededError(
+                    f"The rule finds more links than the task's linkLimit of {task.link_limit:,}. "
+                    "Raise the limit, or make the rule stricter."
+                )
+            yield frame
+
+    links = find_links(rule, *read_sides(task, rule, context), progress=advance, warn=context.warn)
+    return RunResult(report, output.write_links(task.rule, counted(links), staging))

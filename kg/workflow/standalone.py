@@ -1,0 +1,90 @@
+"""Adapts a project to a run that has no workspace."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from sericin.kg.datasets.dataset import DATASETS
+from sericin.kg.datasets.rdf.graphs import graph_of
+from sericin.kg.model.errors import InvalidInputError, did_you_mean
+from sericin.kg.model.mapping import ObjectRule, Rule
+from sericin.kg.model.names import form_encode, unused_identifier
+from sericin.kg.model.project import Project
+from sericin.kg.model.rule_edits import with_children
+from sericin.kg.model.tasks import DatasetTask, LinkingTask, TransformTask, output_ids
+
+PLAIN_PROPERTIES = "urn:sericin:property:"
+
+
+def with_parameters(dataset: DatasetTask, values: Mapping[str, str]) -> DatasetTask:
+    """A saved project may have parameters that no longer exist. One that is typed in is a slip."""
+    known = [each.id for each in DATASETS[dataset.type].parameters]
+    for name in values.keys() - known:
+        raise InvalidInputError(f"A {dataset.type} dataset has no parameter '{name}'." + did_you_mean(name, known))
+    templates = {name: template for name, template in dataset.templates.items() if name not in values}
+    return replace(dataset, parameters={**dataset.parameters, **values}, templates=templates)
+
+
+def with_settings(project: Project, settings: Mapping[str, str]) -> Project:
+    """The keys are `dataset.parameter`."""
+    for key, value in settings.items():
+        dataset_id, _, name = key.partition(".")
+        project = project.with_task(with_parameters(project.task_of(DatasetTask, dataset_id), {name: value}))
+    return project
+
+
+def with_inputs(project: Project, inputs: Mapping[str, Path]) -> tuple[Project, dict[str, Path]]:
+    """The project with some datasets reading other files, and those files by the names that they stand in for.
+
+    A dataset's file keeps its name, on which default URIs and types depend.
+    """
+    stand_ins = {}
+    for dataset_id, file in inputs.items():
+        dataset = project.task_of(DatasetTask, dataset_id)
+        if not file.is_file():
+            raise InvalidInputError(f"The file '{file}' does not exist.")
+        if graph_of(dataset, project) or dataset.type in ("file", "sparqlEndpoint"):
+            dataset, name = _as_rdf_file(dataset), str(file.absolute())
+        else:
+            name = f"{dataset_id}/{Path(dataset.parameters.get('file', '')).name}"
+        stand_ins[name] = file
+        project = project.with_task(with_parameters(dataset, {"file": name}))
+    return project, stand_ins
+
+
+def with_file_outputs(project: Project, task_id: str, warn: Callable[[str], None]) -> Project:
+    """A graph is written to `DATASET.nt`, and a task without an output writes `TASK.nt`."""
+    task = project.task(task_id)
+    for dataset in map(project.tasks.get, output_ids(task)):
+        if isinstance(dataset, DatasetTask) and graph_of(dataset, project):
+            project = project.with_task(with_parameters(_as_rdf_file(dataset), {"file": f"{dataset.id}.nt"}))
+    if isinstance(task, TransformTask | LinkingTask) and not task.output:
+        project = with_rdf_output(project, task, f"{task_id}.nt", warn)
+    return project
+
+
+def with_rdf_output(
+    project: Project, task: TransformTask | LinkingTask, file: str, warn: Callable[[str], None]
+) -> Project:
+    """Its user did not choose RDF, so the task's targets may be plain names. Those are given IRIs."""
+    output = DatasetTask(id=unused_identifier("result", project.tasks, ""), type="file", parameters={"file": file})
+    if isinstance(task, TransformTask):
+        root = _with_iri_targets(task.root)
+        assert isinstance(root, ObjectRule)
+        if root != task.root:
+            warn(f"Targets that are plain names are written as IRIs that start with {PLAIN_PROPERTIES}")
+        task = replace(task, root=root)
+    return project.with_task(output).with_task(replace(task, output=output.id))
+
+
+def _as_rdf_file(dataset: DatasetTask) -> DatasetTask:
+    if dataset.type == "file":
+        return dataset
+    kept = {name: value for name, value in dataset.parameters.items() if name == "entityList"}
+    return replace(dataset, type="file", parameters=kept, templates={})
+
+
+def _with_iri_targets(rule: Rule) -> Rule:
+    if rule.target and rule.target.property and ":" not in rule.target.property:
+        rule = replace(rule, target=replace(rule.target, property=PLAIN_PROPERTIES + form_encode(rule.target.property)))
+    return with_children(rule, list(map(_with_iri_targets, rule.children))) if isinstance(rule, ObjectRule) else rule

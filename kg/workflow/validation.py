@@ -1,0 +1,17 @@
+"""Checks that a task's plugins exist and accept their parameters. No data is opened."""
+
+from sericin.kg.datasets.dataset import open_dataset
+from sericin.kg.model.tasks import DatasetTask, LinkingTask, Task, TransformTask
+from sericin.kg.plugins.context import PluginContext
+from sericin.kg.transform.sources import compile_transform
+from sericin.kg.workflow.execution import compile_linking
+
+
+def validate(task: Task, context: PluginContext) -> None:
+    match task:
+        case DatasetTask():
+            open_dataset(task, context)
+        case TransformTask():
+            compile_transform(task, context)
+        case LinkingTask():
+            compile_linking(task, context)

@@ -1,0 +1,10 @@
+"""Imported by a worker while it waits for work, so that a run does not wait for the plugins to load."""
+
+from sericin.kg.datasets.dataset import DATASETS
+from sericin.kg.operators.transformer import TRANSFORMERS
+from sericin.kg.workflow import execution, inspection, trials
+
+__all__ = ["execution", "inspection", "trials"]
+
+for registry in (DATASETS, TRANSFORMERS):
+    iter(registry)

@@ -1,0 +1,185 @@
+"""The projects of a workspace. Their graphs are the truth; the objects held here are a cache of them."""
+
+import shutil
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from uuid import uuid4
+
+from pyoxigraph import Literal, NamedNode, Triple
+
+from sericin.kg.formats import rdf
+from sericin.kg.guards.files import FileGuard
+from sericin.kg.model.errors import ConflictError, NotFoundError, did_you_mean
+from sericin.kg.model.metadata import Metadata
+from sericin.kg.model.names import SYSTEM_GRAPHS, check_identifier, unused_identifier
+from sericin.kg.model.project import Project
+from sericin.kg.plugins.context import PluginContext
+from sericin.kg.store.database import sync
+from sericin.kg.store.graphs import GraphEdit, GraphStore
+from sericin.kg.workspace.credentials import missing_credentials, with_credentials
+from sericin.kg.workspace.files import ProjectFiles
+from sericin.kg.workspace.folder import WorkspaceFolder
+from sericin.kg.workspace.secrets import Secrets, SecretStore
+from sericin.kg.workspace.settings import Settings
+
+# Names each project's folder, under which its secrets are kept too. So one commit can replace all three.
+_INDEX = SYSTEM_GRAPHS + "projects"
+_FOLDER = NamedNode("urn:sericin:vocab:folder")
+
+
+def writer_name(project_id: str, task_id: str) -> str:
+    """How the store knows the task that wrote a graph."""
+    return f"{project_id}/{task_id}"
+
+
+def stamped(metadata: Metadata, before: Metadata | None) -> Metadata:
+    now = datetime.now(UTC).replace(microsecond=0)
+    return replace(metadata, created=before.created if before else now, modified=now)
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    """A whole project that is about to be added, with its credentials split off."""
+
+    project: Project
+    secrets: Secrets
+    files: Path | None = None  # a folder that is moved into place; without one, a replaced project's files stay
+
+
+class Projects:
+    def __init__(self, folder: WorkspaceFolder, store: GraphStore, settings: Settings) -> None:
+        self._root, self._store, self._settings = folder.projects, store, settings
+        self._root.mkdir(exist_ok=True)
+        self._secrets = SecretStore(folder.secrets)
+        self._lock = threading.RLock()
+        self._loaded: dict[str, Project] = {}
+        self._folders = {
+            str(triple.subject)[1:-1].removeprefix(rdf.project_graph("")): str(triple.object)[1:-1]
+            for triple in store.triples(_INDEX)
+        }
+
+    def ids(self) -> list[str]:
+        return sorted(self._folders)
+
+    def all(self) -> list[Project]:
+        with self._lock:
+            return list(map(self.get, self.ids()))
+
+    def get(self, project_id: str) -> Project:
+        """Without its credentials."""
+        if (project := self._loaded.get(project_id)) is None:
+            with self._lock:
+                self._folder(project_id)
+                project = rdf.read_project(self._store.triples(rdf.project_graph(project_id)))
+                self._loaded[project_id] = project
+        return project
+
+    def files(self, project_id: str) -> ProjectFiles:
+        return ProjectFiles(self._root / self._folder(project_id))
+
+    def secrets(self, project_id: str) -> Secrets:
+        return self._secrets.get(self._folders.get(project_id, ""))
+
+    def missing_credentials(self, project_id: str) -> list[str]:
+        return missing_credentials(self.get(project_id), self.secrets(project_id))
+
+    def context(self, project_id: str) -> PluginContext:
+        """What the project's plugins run in. Its project has the credentials, and must not be shown."""
+        with self._lock:
+            project, secrets = self.get(project_id), self.secrets(project_id)
+            files = FileGuard(self.files(project_id).folder, self._settings.allowed_folders)
+        return PluginContext(project=with_credentials(project, secrets), files=files, network=self._settings.network)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """No other edit comes between the steps inside."""
+        with self._lock:
+            yield
+
+    def create(self, project: Project) -> Project:
+        """Without an id, it gets one from its label."""
+        with self._lock:
+            project_id = project.id or unused_identifier(project.metadata.label or "", self._folders, "project")
+            self.check_unused(project_id)
+            project = replace(project, id=project_id, metadata=stamped(project.metadata, None))
+            self.install([Arrival(project, {})])
+            return project
+
+    def check_unused(self, project_id: str) -> None:
+        if check_identifier(project_id, "project") in self._folders:
+            raise ConflictError(f"A project with the id '{project_id}' already exists.")
+
+    def describe(self, project_id: str, metadata: Metadata) -> Project:
+        return self.edit(project_id, lambda old: replace(old, metadata=stamped(metadata, old.metadata)))
+
+    def edit(self, project_id: str, change: Callable[[Project], Project]) -> Project:
+        """For changes that involve no credential."""
+        with self._lock:
+            return self.save(change(self.get(project_id)), self.secrets(project_id))
+
+    def save(self, project: Project, secrets: Secrets) -> Project:
+        """Store what differs from the project of this id. Call it with `locked`."""
+        old, folder = self.get(project.id), self._folder(project.id)
+        task_ids = old.tasks.keys() | project.tasks.keys()
+        changed = [each for each in task_ids if old.tasks.get(each) is not project.tasks.get(each)]
+        before, after = _triples(old, changed), _triples(project, changed)
+        # Until the graph has changed, a crash must leave the secrets of either version.
+        self._secrets.put(folder, {**self._secrets.get(folder), **secrets})
+        self._store.configure([GraphEdit(rdf.project_graph(project.id), remove=before - after, add=after - before)])
+        self._loaded[project.id] = project
+        self._secrets.put(folder, secrets)
+        if removed := {writer_name(project.id, each) for each in changed if each not in project.tasks}:
+            self._store.forget_writers(removed.__contains__)
+        return project
+
+    def install(self, arrivals: Sequence[Arrival], removed: Iterable[str] = ()) -> None:
+        """Add or replace some projects and remove others, in one commit."""
+        with self._lock:
+            gone = {*removed, *(each.project.id for each in arrivals)} & self._folders.keys()
+            folders = {each: name for each, name in self._folders.items() if each not in gone}
+            edits = [GraphEdit(rdf.project_graph(each), drop=True) for each in gone]
+            for arrival in arrivals:
+                project = arrival.project
+                folders[project.id] = self._folder_for(arrival)
+                self._secrets.put(folders[project.id], arrival.secrets)
+                edits.append(GraphEdit(rdf.project_graph(project.id), add=_triples(project, project.tasks)))
+            before, after = _index(self._folders), _index(folders)
+            self._store.configure([*edits, GraphEdit(_INDEX, remove=before - after, add=after - before)])
+            unused = set(self._folders.values()) - set(folders.values())
+            self._folders = folders
+            self._loaded = {each: project for each, project in self._loaded.items() if each not in gone}
+        for name in unused:
+            self._secrets.delete(name)
+            shutil.rmtree(self._root / name, ignore_errors=True)
+        if gone:
+            self._store.forget_writers(lambda writer: writer.partition("/")[0] in gone)
+
+    def _folder(self, project_id: str) -> str:
+        if (name := self._folders.get(project_id)) is None:
+            raise NotFoundError(f"There is no project '{project_id}'." + did_you_mean(project_id, self._folders))
+        return name
+
+    def _folder_for(self, arrival: Arrival) -> str:
+        if arrival.files is None and arrival.project.id in self._folders:
+            return self._folders[arrival.project.id]
+        folder = self._root / f"{arrival.project.id}-{uuid4().hex[:8]}"
+        if arrival.files:
+            sync(*arrival.files.rglob("*"))
+            arrival.files.rename(folder)
+        else:
+            folder.mkdir()
+        sync(folder, self._root)
+        return folder.name
+
+
+def _triples(project: Project, task_ids: Iterable[str]) -> set[Triple]:
+    tasks = (project.tasks[each] for each in task_ids if each in project.tasks)
+    return rdf.project_triples(project).union(*(rdf.task_triples(project.id, task) for task in tasks))
+
+
+def _index(folders: dict[str, str]) -> set[Triple]:
+    return {Triple(NamedNode(rdf.project_graph(each)), _FOLDER, Literal(name)) for each, name in folders.items()}

@@ -1,0 +1,121 @@
+"""Runs a project's tasks in worker processes, and commits what they staged."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, Concatenate
+
+from sericin.kg.datasets.dataset import StagedFile, StagedGraph, Staging, open_dataset
+from sericin.kg.datasets.rdf.graphs import GraphDataset
+from sericin.kg.model.errors import CancelledError
+from sericin.kg.model.reports import GraphDifference, RunReport
+from sericin.kg.model.tasks import output_ids
+from sericin.kg.plugins.context import PluginContext
+from sericin.kg.store.graphs import GraphStore, GraphWrite
+from sericin.kg.workers.pool import WorkerPool, report_progress
+from sericin.kg.workflow.execution import RunResult, execute
+from sericin.kg.workflow.outputs import output_task
+from sericin.kg.workspace.admission import check_credentials
+from sericin.kg.workspace.folder import WorkspaceFolder
+from sericin.kg.workspace.projects import Projects, writer_name
+
+PREVIEW_SECONDS = 300
+
+
+class Cancellation:
+    """Carries a user's wish to stop to whatever is doing the work at that moment."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._cancelled = False
+        self._stops: list[Callable[[], object]] = []
+
+    def attach(self, stop: Callable[[], object]) -> None:
+        with self._lock:
+            self._stops.append(stop)
+            cancelled = self._cancelled
+        if cancelled:
+            stop()
+
+    def cancel(self) -> None:
+        with self._lock:
+            self._cancelled = True
+            stops = list(self._stops)
+        for stop in stops:
+            stop()
+
+    def check(self) -> None:
+        if self._cancelled:
+            raise self.error()
+
+    @staticmethod
+    def error() -> CancelledError:
+        return CancelledError("The run was cancelled.")
+
+
+class Runner:
+    def __init__(self, folder: WorkspaceFolder, store: GraphStore, projects: Projects, workers: WorkerPool) -> None:
+        self._folder, self._store, self._projects, self._workers = folder, store, projects, workers
+
+    def ask[T, **P](
+        self, project_id: str, function: Callable[Concatenate[PluginContext, P], T], *args: P.args, **_: P.kwargs
+    ) -> T:
+        """Call a function that reads a project's data, in a worker and with a deadline."""
+        with self._context(project_id) as context:
+            return self._workers.submit(function, context, *args, deadline=PREVIEW_SECONDS).result()
+
+    def run(
+        self,
+        project_id: str,
+        task_id: str,
+        limit: int | None,
+        progress: Callable[[float | None, str], None],
+        cancellation: Cancellation,
+    ) -> RunReport:
+        def on_progress(update: Any) -> None:
+            progress(*update)
+
+        with self._folder.scratch() as scratch:
+            with self._context(project_id) as context:
+                check_credentials(context.project, task_id)
+                if limit is None:
+                    self._check_clearing(context, task_id)
+                arguments = (context, task_id, Staging(scratch), report_progress, limit)
+                job = self._workers.submit(execute, *arguments, on_progress=on_progress)
+                cancellation.attach(job.cancel)
+                result = job.result()
+            cancellation.check()
+            progress(None, f"Writing {result.report.count:,} {result.report.unit}")
+            return self._commit(project_id, task_id, result)
+
+    @contextmanager
+    def _context(self, project_id: str) -> Iterator[PluginContext]:
+        context = self._projects.context(project_id)
+        with self._store.snapshot() as snapshot:
+            yield replace(context, snapshot=snapshot)
+
+    def _check_clearing(self, context: PluginContext, task_id: str) -> None:
+        """The commit checks this too, but only after all the work."""
+        for output_id in output_ids(context.project.task(task_id)):
+            dataset = open_dataset(output_task(output_id, context), context)
+            if isinstance(dataset, GraphDataset) and dataset.clears and dataset.graph:
+                self._store.check_may_clear(dataset.graph, writer_name(context.project.id, task_id))
+
+    def _commit(self, project_id: str, task_id: str, result: RunResult) -> RunReport:
+        files = self._projects.files(project_id)
+        staged_files = [each for each in result.staged if isinstance(each, StagedFile)]
+        for each in staged_files:
+            files.check_place(each.name)
+        # Graphs go first, since only they can still be refused.
+        writer = writer_name(project_id, task_id)
+        graphs = (each for each in result.staged if isinstance(each, StagedGraph))
+        writes = [GraphWrite(each.path, each.graph, each.clear, writer) for each in graphs]
+        changes = self._store.write_outputs(writes) if writes else []
+        for each in staged_files:
+            files.put(each.name, each.path)
+        return replace(
+            result.report,
+            files=[each.name for each in staged_files],
+            graphs=[GraphDifference(graph=each.graph, added=each.added, removed=each.removed) for each in changes],
+        )

@@ -1,0 +1,44 @@
+"""Opens a workspace, and wires its parts together."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+from sericin.kg.store.graphs import GraphStore
+from sericin.kg.store.service import SparqlService
+from sericin.kg.workers.pool import WorkerPool
+from sericin.kg.workspace.activities import Activities
+from sericin.kg.workspace.folder import WorkspaceFolder
+from sericin.kg.workspace.projects import Projects
+from sericin.kg.workspace.runner import Runner
+from sericin.kg.workspace.settings import Settings
+from sericin.kg.workspace.tasks import Tasks
+from sericin.kg.workspace.transfers import Transfers
+
+_PREVIEW_WORKERS = 4  # beside those of the runs, so that a preview never waits for a run
+
+
+class Workspace:
+    def __init__(self, root: Path, settings: Settings) -> None:
+        self.settings = settings
+        self.folder = WorkspaceFolder(root.absolute())
+        self.folder.create_if_absent()
+        self.folder.check_format()
+        with ExitStack() as opened:
+            store = GraphStore(self.folder.store)
+            opened.callback(store.close)
+            self.folder.clear_scratch()
+            workers = WorkerPool(
+                size=settings.concurrent_runs + _PREVIEW_WORKERS,
+                preload=["sericin.kg.workflow.warm_up"],
+                memory_limit=settings.run_memory_bytes,
+            )
+            opened.callback(workers.close)
+            self.sparql = SparqlService(store, settings.network, settings.sparql)
+            opened.callback(self.sparql.close)
+            self.projects = Projects(self.folder, store, settings)
+            self.runner = Runner(self.folder, store, self.projects, workers)
+            self.activities = Activities(self.runner, settings.concurrent_runs)
+            opened.callback(self.activities.close)
+            self.tasks = Tasks(self.projects, self.activities)
+            self.transfers = Transfers(self.folder, self.projects, self.tasks, self.activities, workers)
+            self.close = opened.pop_all().close
