@@ -1,0 +1,38 @@
+"""The HTTP application."""
+
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.routing import BaseRoute, Mount
+
+from sericin.kg.workspace.workspace import Workspace
+from sericin.server.access import PREFIX, Credentials, RequireCredential
+from sericin.server.errors import ERROR_HANDLERS
+from sericin.server.routes import (
+    activities,
+    datasets,
+    graph_store,
+    linking,
+    previews,
+    projects,
+    resources,
+    sparql,
+    system,
+    tasks,
+    transfers,
+    transforms,
+    variables,
+)
+
+_AREAS = (system, projects, resources, tasks, datasets, activities, transforms, linking, previews, transfers, variables)
+
+
+def create_app(workspace: Workspace, credentials: Credentials) -> Starlette:
+    # Routes are tried in order, and SPARQL's are the busiest.
+    routes: list[BaseRoute] = [*sparql.routes, *graph_store.routes, *(each for area in _AREAS for each in area.routes)]
+    app = Starlette(
+        routes=[*routes, Mount(PREFIX, routes=routes)],
+        middleware=[Middleware(RequireCredential, credentials)],
+        exception_handlers=ERROR_HANDLERS,
+    )
+    app.state.workspace, app.state.sparql, app.state.credentials = workspace, workspace.sparql, credentials
+    return app

@@ -1,0 +1,161 @@
+"""What a route sees of a request, and how routes are declared."""
+
+import inspect
+import json
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, cast
+from urllib.parse import parse_qsl
+
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from sericin.kg.model.errors import InvalidInputError, UnsupportedFormatError
+from sericin.kg.model.project import Project
+from sericin.kg.model.tasks import Task
+from sericin.kg.workspace.workspace import Workspace
+from sericin.server.negotiation import negotiate
+
+MAX_BODY_BYTES = 64 << 20  # of a task, a rule or a payload; files and archives are streamed
+JSON = "application/json"
+XML = "application/xml"
+_XML_TYPES = (XML, "text/xml")
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    request: Request
+    body: bytes = b""
+
+    def __getitem__(self, path_parameter: str) -> str:
+        return str(self.request.path_params[path_parameter])
+
+    @property
+    def workspace(self) -> Workspace:
+        workspace: Workspace = self.request.app.state.workspace
+        return workspace
+
+    @property
+    def project(self) -> Project:
+        return self.workspace.projects.get(self["project"])
+
+    @property
+    def task(self) -> Task:
+        return self.project.task(self["task"])
+
+    def task_of[T](self, kind: type[T]) -> T:
+        return self.project.task_of(kind, self["task"])
+
+    def edit_task(self, change: Callable[[Task], Task]) -> Task:
+        return self.workspace.tasks.edit(self["project"], self["task"], change)
+
+    def edit_task_of[T: Task](self, kind: type[T], change: Callable[[T], Task]) -> T:
+        # No other edit can come between, so the task that is looked up is the one being edited.
+        return cast("T", self.edit_task(lambda _: change(self.task_of(kind))))
+
+    @property
+    def media_type(self) -> str:
+        return self.request.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+    @property
+    def sends_xml(self) -> bool:
+        return self.media_type in _XML_TYPES
+
+    def xml(self) -> bytes:
+        if not self.sends_xml:
+            raise UnsupportedFormatError(f"The body must be {XML}.")
+        return self.body
+
+    def wants_xml(self, *, by_default: bool = False) -> bool:
+        return negotiate(self.request, (*_XML_TYPES, JSON) if by_default else (JSON, *_XML_TYPES)) != JSON
+
+    def json(self) -> Any:
+        try:
+            document = json.loads(self.body)
+            json.dumps(document, ensure_ascii=False, allow_nan=False).encode()  # no lone surrogate, no NaN
+        except RecursionError as error:
+            raise InvalidInputError("The JSON body is nested too deeply.") from error
+        except ValueError as error:
+            raise InvalidInputError(f"The body is not valid JSON: {error}") from error
+        return document
+
+    def json_object(self) -> dict[str, Any]:
+        if not isinstance(document := self.json(), dict):
+            raise InvalidInputError("The body must be a JSON object.")
+        return document
+
+    def settings(self) -> Mapping[str, str]:
+        """The query's parameters, and those of a form or a JSON object in the body."""
+        if self.media_type == JSON and self.body.strip():
+            fields = {name: "" if value is None else str(value) for name, value in self.json_object().items()}
+        else:
+            fields = dict(parse_qsl(self.body.decode(errors="replace"), keep_blank_values=True))
+        return {**self.request.query_params, **fields}
+
+    def text(self, name: str, default: str | None = None) -> str:
+        if (value := self.request.query_params.get(name, default)) is None:
+            raise InvalidInputError(f"The query parameter '{name}' is required.")
+        return value
+
+    def number(self, name: str, default: int, maximum: int = 10**9) -> int:
+        value = self.text(name, "") or str(default)
+        if not (value.isascii() and value.isdigit() and len(value) < 19 and int(value) <= maximum):
+            raise InvalidInputError(f"The query parameter '{name}' must be a whole number from 0 to {maximum:,}.")
+        return int(value)
+
+    def flag(self, name: str) -> bool:
+        value = self.text(name, "").lower() or "false"
+        if value not in ("true", "false"):
+            raise InvalidInputError(f"The query parameter '{name}' must be true or false.")
+        return value == "true"
+
+    def created(self, path: str, document: object) -> Response:
+        return JSONResponse(document, 201, {"Location": self.request.scope.get("root_path", "") + path})
+
+
+def matches_words(text: str, search: str) -> bool:
+    return all(word in text.casefold() for word in search.casefold().split())
+
+
+def xml_response(document: bytes) -> Response:
+    return Response(document, media_type=XML)
+
+
+# A handler answers with a response, with what becomes its JSON, or with None for an empty 200.
+type Handler = Callable[[Call], object]
+
+
+class Routes(list[Route]):
+    def on(self, method: str, *paths: str, streams: bool = False) -> Callable[[Handler], Handler]:
+        """A plain function runs in a thread. With `streams`, the handler reads the body itself."""
+
+        def declare(handler: Handler) -> Handler:
+            endpoint = _endpoint(handler, streams)
+            self.extend(Route(path, endpoint, methods=[method], name=handler.__name__) for path in paths)
+            return handler
+
+        return declare
+
+
+def _endpoint(handler: Handler, streams: bool) -> Callable[[Request], Awaitable[Response]]:
+    is_async = inspect.iscoroutinefunction(handler)
+
+    async def endpoint(request: Request) -> Response:
+        call = Call(request, b"" if streams else await _body(request))
+        answer: Any = handler(call) if is_async else run_in_threadpool(handler, call)
+        answer = await answer
+        return answer if isinstance(answer, Response) else Response() if answer is None else JSONResponse(answer)
+
+    return endpoint
+
+
+async def _body(request: Request) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            raise HTTPException(413, f"The body is larger than {MAX_BODY_BYTES >> 20} MB.")
+    return bytes(body)

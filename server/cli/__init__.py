@@ -1,0 +1,30 @@
+"""The `sericin` command. Each command imports what it needs when it runs, so that starting is quick."""
+
+import os
+import sys
+
+import typer
+
+from sericin.kg.model.errors import SericinError
+from sericin.server.cli import files, workspaces
+
+app = typer.Typer(
+    help="Turns files, databases and APIs into one linked knowledge graph.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (workspaces.demo, workspaces.serve, workspaces.query, files.lift, files.run):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except SericinError as error:
+        sys.exit(f"Error: {error}")
+    except BrokenPipeError:
+        os._exit(1)
+    except OSError as error:
+        sys.exit(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
