@@ -1,0 +1,31 @@
+"""Runs the named benchmarks, or all, and prints a Markdown table: `python -m benchmarks [NAME...]`."""
+
+import argparse
+from tempfile import TemporaryDirectory
+
+from benchmarks import linking, mapping
+from benchmarks.harness import WORK
+from tests.driver import Server
+
+BENCHMARKS = {
+    function.__name__: function
+    for function in (
+        mapping.csv_to_file,
+        mapping.csv_to_graph,
+        mapping.large_csv_to_file,
+        linking.names_within_two_edits,
+        mapping.nested_to_file,
+        mapping.sql_to_file,
+        mapping.large_nested_to_file,
+        mapping.preview,
+    )
+}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("names", nargs="*", choices=list(BENCHMARKS))
+names = parser.parse_args().names or BENCHMARKS
+WORK.mkdir(exist_ok=True)
+print("| Work | Sericin | Beside | Ratio |\n|---|---|---|---|")
+for name in names:
+    with TemporaryDirectory(dir=WORK) as data, Server(data) as server:
+        BENCHMARKS[name](server.project("benchmark"))
