@@ -52,7 +52,7 @@ class BinaryFileDataset(TableDataset):
 
     def tables(self, type_uri: str) -> Iterator[Table]:
         whole = self._whole(self._file)
-        names = [self._file]
+        names: list[str] = [self._file]
         if _is_zip(self._file) and self._zip_file_regex:
             entries = members(self.context, self._file, self._zip_file_regex)
             names = [f"{self._file}/{member.entry}" if member.entry else self._file for member in entries]

@@ -1,8 +1,13 @@
 """Columns of any Polars type as text, without loss."""
 
+from typing import TYPE_CHECKING
+
 import polars as pl
 
 from sericin.kg.frames.columns import LISTS, Column, narrowed
+
+if TYPE_CHECKING:
+    from polars._typing import PolarsDataType
 
 
 def as_text(values: pl.Series) -> Column:
@@ -15,7 +20,7 @@ def as_text(values: pl.Series) -> Column:
     return text if text.dtype == pl.String else narrowed(text.cast(LISTS).list.drop_nulls().fill_null([]))
 
 
-def _text(values: pl.Expr, dtype: pl.DataType | type[pl.DataType]) -> pl.Expr:
+def _text(values: pl.Expr, dtype: PolarsDataType) -> pl.Expr:
     match dtype:
         case pl.Array(inner=inner):
             return _text(values.arr.to_list(), pl.List(inner))
@@ -31,7 +36,7 @@ def _text(values: pl.Expr, dtype: pl.DataType | type[pl.DataType]) -> pl.Expr:
             return _scalar_text(values, dtype)
 
 
-def _scalar_text(values: pl.Expr, dtype: pl.DataType | type[pl.DataType]) -> pl.Expr:
+def _scalar_text(values: pl.Expr, dtype: PolarsDataType) -> pl.Expr:
     match dtype:
         case pl.Datetime(time_zone=zone):
             return values.dt.to_string("%Y-%m-%dT%H:%M:%S%.f" + ("%:z" if zone else ""))
@@ -49,7 +54,7 @@ def _scalar_text(values: pl.Expr, dtype: pl.DataType | type[pl.DataType]) -> pl.
             return values.cast(pl.String)
 
 
-def _for_json(values: pl.Expr, dtype: pl.DataType | type[pl.DataType]) -> pl.Expr:
+def _for_json(values: pl.Expr, dtype: PolarsDataType) -> pl.Expr:
     """With everything that JSON has no type for turned into text."""
     match dtype:
         case pl.Struct(fields=fields):

@@ -15,7 +15,7 @@ _DETECTED = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
 _SAMPLE_SIZE = 4096
 
 # What does not decode comes out as a byte that UTF-8 never has, so that the reader can name its line.
-codecs.register_error("sericin.mark", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error("sericin.mark", lambda error: ("\udcff", error.end))
 
 
 def codec_name(charset: str) -> str:
@@ -65,11 +65,18 @@ def _detect(block: bytes) -> str:
         # Blanks follow, since a character that is cut short at the very end would pass for UTF-8.
         sample = line[0][:_SAMPLE_SIZE] + b"   " * (len(line[0]) < _SAMPLE_SIZE)
     charset = chardet.detect(sample, include_encodings=_DETECTED)["encoding"] or "utf-8"
-    if codec_name(charset) == "cp1252" and len(set(re.findall(rb"[\xc0-\xff]{4}", block))) > 4:
+    if codec_name(charset) == "cp1252" and _is_another_script(block):
         raise InvalidInputError(
             "it is neither Unicode nor Western European text. Set its charset, such as windows-1251 or Shift_JIS."
         )
     return charset.upper().replace("-SIG", "-BOM").replace("WINDOWS", "windows").replace("16-", "16")
+
+
+def _is_another_script(block: bytes) -> bool:
+    """Western words have an accented letter here and there. In other scripts, whole words are beyond ASCII."""
+    runs = re.findall(rb"[\x80-\xff]+", block)
+    words = [run for run in runs if len(run) >= 4]
+    return len(set(words)) > 4 and 2 * len(words) > len(runs)
 
 
 def _converter(charset: str) -> Callable[[bytes], bytes]:

@@ -59,8 +59,8 @@ class Table:
         """The position of a column. A name that is a little off will do, if it can mean only one."""
         if name in self._positions:
             return self._positions[name]
-        if name in self.headers:
-            return self.headers.index(name)
+        if spelled := next(filter(self.headers.__contains__, (name, unquote_plus(name))), None):
+            return self.headers.index(spelled)
         spellings = {name.strip().casefold(), unquote_plus(name).strip().casefold()}
         found = [at for at, header in enumerate(self.headers) if header.strip().casefold() in spellings - {""}]
         return found[0] if len(found) == 1 else None
@@ -77,7 +77,8 @@ def column_letters(position: int) -> str:
 
 
 def path_names(headers: Sequence[str]) -> list[str]:
-    """Silk's name for each column, except that a header that repeats is numbered rather than lost."""
+    """Silk's name for each column, but without surrounding blanks, and numbered where a header repeats."""
+    headers = [header.strip() for header in headers]
     iris = are_iris(pl.Series(headers, dtype=pl.String)) if ":" in "".join(headers) else [False] * len(headers)
     return distinct_names(
         [
@@ -95,7 +96,7 @@ def given_headers(properties: str) -> tuple[str, ...]:
 
 def _is_unnamed(header: str) -> bool:
     # Spark calls columns without a header _c0, _c1 and so on.
-    return re.fullmatch(r"\s*|_c\d+", header) is not None
+    return re.fullmatch(r"|_c\d+", header) is not None
 
 
 def distinct_names(names: Sequence[str], fold: Callable[[str], str] = str) -> list[str]:
@@ -185,7 +186,7 @@ class _RowReader:
             self._columns = [self._getter(path) for path in shape.paths]
             self._nested = [(self._getter(path), _checked_for_values(path, inner)) for path, inner in shape.nested]
         for at, (header, name) in enumerate(zip(table.headers, table.names, strict=True)):
-            if name not in (header, form_encode(header), f"unnamed_col{at + 1}"):
+            if name not in (header.strip(), form_encode(header.strip()), f"unnamed_col{at + 1}"):
                 context.warn(f"{table.place}: the header '{header}' repeats. Column {at + 1} has the path {name}.")
 
     def batches(self, limit: int | None) -> Iterator[Entities]:

@@ -39,6 +39,8 @@ def find_header(sample: Sequence[SampleRow], *, may_be_one_column: bool = False)
         return rows[0] if rows else None
     usual_end = max(ends, key=lambda end: (ends[end], end))
     at = next(at for at, row in enumerate(rows) if row.filled[-1] >= usual_end)
+    if _groups_columns(rows[at], rows[at + 1 :]):
+        return rows[at + 1]
     above, candidate, below = rows[:at], rows[at], rows[at + 1 :]
     if not above or not below or 2 * sum(len(row.filled) > 1 for row in below) < len(below):
         return rows[0]
@@ -62,6 +64,16 @@ def find_header(sample: Sequence[SampleRow], *, may_be_one_column: bool = False)
         f"the header could be line {widest.line} or line {candidate.line}. "
         f"Set linesToSkip to {widest.line - 1} or {candidate.line - 1}."
     )
+
+
+def _groups_columns(row: SampleRow, following: Sequence[SampleRow]) -> bool:
+    """Whether the row only has a few labels, each over several columns, above the names of the columns."""
+    if len(following) < 2:
+        return False
+    names, *below = following
+    if row.filled[0] != names.filled[0] or 2 * len(row.filled) > len(names.filled) or names.has_figures:
+        return False
+    return any(_holds_figures(below, column) for column in names.filled)
 
 
 def _holds_figures(rows: Sequence[SampleRow], column: int) -> bool:

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from sericin.kg.frames.entities import Shape
-from sericin.kg.model.errors import InvalidInputError
+from sericin.kg.model.errors import InvalidInputError, LimitExceededError
 from sericin.kg.model.paths import parse_path
 from sericin.kg.model.tasks import Selection
 from tests.datasets.table_support import Opened, zipped
@@ -137,6 +137,11 @@ def test_a_bad_row_is_named_or_counted(table, bad, cause, after):
 def test_errors_name_their_cause(table, content, parameters, message):
     with pytest.raises(InvalidInputError, match=message):
         table(content, **parameters).rows("", "a", "b")
+
+
+def test_a_file_without_lines_is_refused(table):
+    with pytest.raises(LimitExceededError, match="first line has more than 8 MB"):
+        table('{"a":1},' * 1_100_000).paths()
 
 
 def test_an_archive_is_read_as_one_table(tmp_path):

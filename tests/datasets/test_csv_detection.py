@@ -16,6 +16,8 @@ VARIANTS = {
     "tabs": CLEAN.replace(",", "\t"),
     "pipes": CLEAN.replace(",", "|"),
     "blanks after commas": CLEAN.replace(",", ", "),
+    "blanks after commas, but for quotes": CLEAN.replace(",", ", ").replace(" Bob", '"Bob"'),
+    "blanks around headers": CLEAN.replace("id,name", "id , name"),
     "separator hint": "sep=^\r\n" + CLEAN.replace(",", "^"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
@@ -53,6 +55,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(table, variant):
         ("codes\n1;2\n3;4\n5;6\n", ["codes"], ("1;2",)),
         ("name\n\nAnn\nBob\n", ["name"], ("Ann",)),
         ("Report\n\nland,2019,2020\nPeru,1,2\n", ["land", "2019", "2020"], ("Peru", "1", "2")),
+        ("Who,,,Pay\nid,a,b,c\n1,x,y,2\n", ["id", "a", "b", "c"], ("1", "x", "y", "2")),
         ("id,\n1,x\n2,y\n", ["id", "unnamed_col2"], ("1", "x")),
         ("a,b,\nx,y,z\nu,v,w\n", ["a", "b", "unnamed_col3"], ("x", "y", "z")),
         ("a,b,\nx,y,z\n1,v,w\n", ["a", "b", "unnamed_col3"], ("x", "y", "z")),
@@ -83,6 +86,11 @@ def test_the_charset_may_show_late(table, codec, charset):
     opened = table(("id,name\n" + f"1,{'x' * 3000}\n" * 4000 + "2,5 €\n").encode(codec))
     assert opened.rows("name")[-1] == ("5 €",)
     assert opened.dataset.detected_parameters()["charset"] == charset
+
+
+def test_many_accents_are_still_western(table):
+    names = ["Zoë", "José", "Jürgen", "Åsa", "Søren", "Inês", "ääää", "öööö", "üüüü", "éééé", "èèèè"]
+    assert table("\n".join(["name", *names]).encode("cp1252")).rows() == [(name,) for name in names]
 
 
 def test_only_unset_parameters_are_detected(table):

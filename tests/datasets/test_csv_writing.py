@@ -87,7 +87,7 @@ def test_an_archive_gets_a_file_for_each_type(tmp_path):
     assert opened.dataset.types() == ["Address", "Person"]
     assert opened.rows(type_uri="https://example.org/Person") == [("Ann", ["urn:h:0", "urn:h:1"]), ("Bob", None)]
     assert opened.rows("uri", "city", type_uri="Address.csv") == [("urn:h:0", "Rome"), ("urn:h:1", "Oslo")]
-    with pytest.raises(InvalidInputError, match="there is no CSV file 'Persons'. Did you mean 'Person'"):
+    with pytest.raises(InvalidInputError, match=r"there is no CSV file 'Persons'. Did you mean 'Person'"):
         opened.rows(type_uri="Persons")
 
 

@@ -59,12 +59,19 @@ def test_midnight_keeps_its_time(workbook):
 
 
 def test_sheets_are_types(workbook):
-    opened = workbook({"Empty": [], "Our staff": [["name"], ["Ann"]], "Towns": [["town"], ["Rome"], ["Oslo"]]})
-    assert opened.dataset.types() == ["Our staff", "Towns", "Empty"]
+    opened = workbook(
+        {
+            "Empty": [],
+            "Cover": [["About this export"], ["By Ann"]],
+            "Our staff": [["name"], ["Ann"]],
+            "Towns": [["town"], ["Rome"], ["Oslo"]],
+        }
+    )
+    assert opened.dataset.types() == ["Our staff", "Empty", "Cover", "Towns"]
     assert opened.rows("", "#position", "name") == [("urn:instance:bookxlsx#Our+staff-1", "Our+staff-1", "Ann")]
     assert opened.rows(type_uri="Our+staff") == [("Ann",)]
     assert opened.rows(type_uri="towns", limit=1) == [("Rome",)]
-    with pytest.raises(InvalidInputError, match="File 'book.xlsx': there is no sheet 'Town'. Did you mean 'Towns'"):
+    with pytest.raises(InvalidInputError, match=r"File 'book.xlsx': there is no sheet 'Town'. Did you mean 'Towns'"):
         opened.rows(type_uri="Town")
 
 
@@ -83,7 +90,8 @@ def test_open_document_spreadsheets(tmp_path):
         f'xmlns:{each}="urn:oasis:names:tc:opendocument:xmlns:{each}:1.0"' for each in ("office", "table", "text")
     )
     content = f"""<office:document-content {spaces}><office:body><office:spreadsheet><table:table table:name="s">
-        <table:table-row><table:table-cell office:value-type="string"><text:p>n</text:p></table:table-cell></table:table-row>
+        <table:table-row><table:table-cell office:value-type="string"><text:p>n</text:p></table:table-cell>
+        </table:table-row>
         <table:table-row table:number-rows-repeated="ROWS"><table:table-cell office:value-type="float" office:value="7"
         table:number-columns-repeated="COLUMNS"/></table:table-row>
         </table:table></office:spreadsheet></office:body></office:document-content>""".replace("\n        <", "<")
@@ -91,13 +99,13 @@ def test_open_document_spreadsheets(tmp_path):
     def spreadsheet(rows, columns):
         entries = {
             "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
-            "META-INF/manifest.xml": "<manifest/>",
+            "META-INF/manifest.xml": "<manifest></manifest>",
             "content.xml": content.replace("ROWS", str(rows)).replace("COLUMNS", str(columns)),
         }
         return Opened("excel", zipped(tmp_path / "a.ods", entries))
 
     assert spreadsheet(2, 1).rows("n") == [("7",), ("7",)]
-    with pytest.raises(LimitExceededError, match="more than 100,000,000 cells"):
+    with pytest.raises(InvalidInputError, match="oversized"):
         spreadsheet(1_000_000, 16_000).rows("n")
 
 

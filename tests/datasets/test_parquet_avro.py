@@ -5,7 +5,10 @@ import fastavro
 import polars as pl
 import pytest
 
+from sericin.kg.frames.entities import Shape
 from sericin.kg.model.errors import InvalidInputError
+from sericin.kg.model.paths import Forward
+from sericin.kg.model.tasks import Selection
 from tests.datasets.table_support import Opened, entities_of, schema_of
 
 both_formats = pytest.mark.parametrize("kind", ["parquet", "avro"])
@@ -33,6 +36,13 @@ both_formats = pytest.mark.parametrize("kind", ["parquet", "avro"])
 def test_parquet_values_as_text(tmp_path, value, dtype, expected):
     pl.DataFrame({"v": pl.Series([value, None], dtype=dtype)}).write_parquet(tmp_path / "a.parquet")
     assert Opened("parquet", tmp_path / "a.parquet").rows() == [(expected,), (None,)]
+
+
+def test_a_long_parquet_file_is_read_to_its_end(tmp_path):
+    pl.select(n=pl.int_range(1, 700_001)).write_parquet(tmp_path / "a.parquet")
+    shape = Shape(paths=((Forward("n"),),), with_uris=False)
+    batches = Opened("parquet", tmp_path / "a.parquet").dataset.read(Selection(), shape)
+    assert pl.concat(batch.columns[0] for batch in batches).cast(pl.Int64).to_list() == list(range(1, 700_001))
 
 
 def test_the_fields_of_a_record_are_columns(tmp_path):

@@ -19,6 +19,7 @@ from sericin.kg.model.errors import InvalidInputError, LimitExceededError
 
 SEPARATORS = ",;\t|"
 MAX_COLUMNS = 100_000
+MAX_HEADER_SIZE = 8 * 2**20
 QUOTE_CAUSE = "a quote is not closed, or a quote inside quotes is not doubled. The file may also be truncated."
 
 _SAMPLE_BLOCK = 2**15
@@ -68,6 +69,8 @@ class _Reading:
 def find_layout(member: Member, settings: Settings) -> Layout:
     skipped = settings.lines_to_skip or 0
     sample = _sample(member, settings.charset, skipped)
+    if not settings.headers and after_lines(sample, 1)[0] > MAX_HEADER_SIZE:
+        raise LimitExceededError(f"its first line has more than {MAX_HEADER_SIZE // 2**20} MB. Is it a CSV file?")
     separators = settings.separator or SEPARATORS.replace(settings.quote or "\n", "")
     if hint := _SEPARATOR_HINT.match(sample):
         separators = settings.separator or hint[1].decode("latin-1")
@@ -131,9 +134,8 @@ def _syntaxes(sample: bytes, separators: str, settings: Settings) -> list[Syntax
 
 
 def _is_spaced(sample: bytes, separator: bytes) -> bool:
-    outside_quotes = re.sub(rb'"[^"]*"', b"x", sample)
-    unspaced = re.search(re.escape(separator) + rb"[^ \r\n]", outside_quotes)
-    return not unspaced and separator + b" " in outside_quotes
+    followers = set(re.findall(re.escape(separator) + rb"(?=(.))", re.sub(rb'"[^"]*"', b'"', sample)))
+    return followers - {b'"', b"\r"} == {b" "}
 
 
 def _read(sample: bytes, first_line: int, syntax: Syntax) -> _Reading:

@@ -79,32 +79,35 @@ class CsvReader:
 
     def _blocks(self, lines: Iterator[bytes]) -> Iterator[_Block]:
         """Cut the lines into blocks of whole records."""
-        line, rest = self.layout.data_line, b""
+        line, rest, enough = self.layout.data_line, b"", 0
         longest = MAX_ROW_SIZE if self._settings.max_chars < 0 else 4 * self._settings.max_chars * self._width
         for data in lines:
-            data = rest + data
-            end = self._last_even_quotes(data)
-            if end and self._is_regular(data[:end]):
+            data = rest = rest + data
+            if len(data) < enough:  # trying a long record anew after each block would take quadratic time
+                continue
+            if end := self._regular_size(data):
                 yield _Block(line, data[:end])
             else:
-                # A quote that stays open for longer than a row can be will not be closed.
                 records, left = self._syntax.split(data, line, final=False)
-                if left > min(longest, MAX_ROW_SIZE):
+                if left > min(longest, MAX_ROW_SIZE):  # no row is that long, so the quote is never closed
                     records, left = self._syntax.split(data, line, final=True)
                 end = len(data) - left
                 yield _Block(line, records)
             line, rest = line + count_lines(data[:end]), data[end:]
+            enough = 2 * len(rest)
         if rest:
             yield _Block(line, self._syntax.split(rest, line, final=True)[0])
 
-    def _last_even_quotes(self, data: bytes) -> int:
-        """Where the last record ends, if the data is regular."""
+    def _regular_size(self, data: bytes) -> int:
+        """Where the last whole record ends if all are regular, or else 0."""
+        if self._is_regular(data):
+            return len(data)
         quote, end = self._syntax.quote.encode(), len(data)
-        quotes = data.count(quote) if quote and quote in data else 0
+        quotes = data.count(quote) if quote else 0
         while quotes % 2:
             start = data.rfind(b"\n", 0, data.rfind(quote, 0, end)) + 1
             quotes, end = quotes - data.count(quote, start, end), start
-        return end
+        return end if 0 < end < len(data) and self._is_regular(data[:end]) else 0
 
     def _is_regular(self, data: bytes) -> bool:
         if not self._regular_rows:
@@ -137,7 +140,7 @@ class CsvReader:
         return self._parse_records(records, columns)
 
     def _parse_regular(self, data: bytes, columns: Sequence[int]) -> _Parsed | None:
-        """None if a cell is too long."""
+        """None if a cell may be too long."""
         end = len(data)
         while data[end - 1] in b"\r\n":
             end -= 1
@@ -145,7 +148,7 @@ class CsvReader:
         first_line = (self._syntax.separator * (self.layout.most_cells - 1) + "\n").encode()
         source = b"".join([b"-", first_line, memoryview(data)[:end], b"\n"])
 
-        def read(positions: Sequence[int]) -> pl.DataFrame:
+        def read(positions: Sequence[int]) -> tuple[pl.DataFrame, bool]:
             frame = pl.read_csv(
                 source,
                 has_header=False,
@@ -158,12 +161,11 @@ class CsvReader:
             return self._tidied(frame.slice(1))
 
         # The first column is read as well, because it shows cheaply that a row is not empty.
-        frame = read(sorted({0, *columns}))
-        if all(values.has_nulls() for values in frame) and frame.width < self._width:
-            frame = read(range(self._width))
-        max_chars = self._settings.max_chars
-        if max_chars >= 0 and any(_longest(values, max_chars) > max_chars for values in frame):
+        frame, may_be_long = read(sorted({0, *columns}))
+        if may_be_long:
             return None
+        if all(values.has_nulls() for values in frame) and frame.width < self._width:
+            frame, _ = read(range(self._width))
         numbered = frame.with_columns(number=pl.int_range(1, pl.len() + 1))
         if all(values.has_nulls() for values in frame):
             numbered = numbered.filter(pl.any_horizontal(pl.exclude("number").is_not_null()))
@@ -187,7 +189,7 @@ class CsvReader:
         if fatal.height:
             records = records.filter(pl.col("number") < fatal["number"][0])
         good = records.filter(pl.col("fault").is_null())
-        frame = self._tidied(good.select(cells.list.get(at, null_on_oob=True).alias(str(at)) for at in columns))
+        frame, _ = self._tidied(good.select(cells.list.get(at, null_on_oob=True).alias(str(at)) for at in columns))
         return _Parsed(
             self._values(frame.with_columns(good["number"]), columns, has_apostrophes=True),
             count,
@@ -220,17 +222,20 @@ class CsvReader:
         causes = {
             "charset": UNDECODABLE_CAUSE,
             "quote": QUOTE_CAUSE,
-            "width": f"the row has {found} cells where the header has {self._width}. {hint}",
+            "width": f"the row has {found} cell{'s' * (found > 1)} where the header has {self._width}. {hint}",
             "length": f"a cell is longer than maxCharsPerColumn, which is {self._settings.max_chars:,}.",
         }
         return f"line {record['line']}: {causes[record['fault']]}"
 
-    def _tidied(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """With null for every empty cell."""
+    def _tidied(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, bool]:
+        """With null for every empty cell, and whether some cell has more bytes than it may have characters."""
         if self._syntax.trim:
             frame = frame.select(pl.all().str.strip_chars(_TRIMMED))
-        with_empties = [values.name for values in frame if values.str.len_bytes().min() == 0]
-        return frame.with_columns(pl.col(with_empties).replace("", None)) if with_empties else frame
+        sizes = frame.select(pl.all().str.len_bytes())
+        if with_empties := [each.name for each in sizes if each.min() == 0]:
+            frame = frame.with_columns(pl.col(with_empties).replace("", None))
+        largest = max(filter(None, sizes.max().row(0)), default=0)
+        return frame, 0 <= self._settings.max_chars < largest
 
     def _values(self, frame: pl.DataFrame, columns: Sequence[int], *, has_apostrophes: bool) -> pl.DataFrame:
         def values(name: str) -> pl.Expr:
@@ -241,9 +246,3 @@ class CsvReader:
             return (texts.str.split(separator) if separator else texts).alias(name)
 
         return frame.select("number", *map(values, map(str, columns)))
-
-
-def _longest(values: pl.Series, enough: int) -> int:
-    """The length of the longest text, if it is more than `enough`. Counting bytes first is much cheaper."""
-    candidates = values.filter(values.str.len_bytes() > enough)
-    return max(candidates.str.len_chars(), default=0)

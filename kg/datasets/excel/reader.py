@@ -35,7 +35,9 @@ def open_workbook(member: Member) -> Iterator[CalamineWorkbook]:
         except PasswordError as error:
             raise InvalidInputError("it is protected by a password.") from error
         except CalamineError as error:
-            raise InvalidInputError(f"it is not an xlsx, xls or ods workbook, or it is damaged ({error}).") from error
+            raise InvalidInputError(
+                f"it is not an xlsx, xls or ods workbook, or is damaged or oversized ({error})."
+            ) from error
 
 
 def sheet_names(workbook: CalamineWorkbook) -> list[str]:
@@ -43,11 +45,24 @@ def sheet_names(workbook: CalamineWorkbook) -> list[str]:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    if not sheets:
+        raise InvalidInputError("it has no worksheet.")
     return [sheet.name for sheet in sorted(sheets, key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)]
 
 
 def load_sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
     return workbook.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def default_sheet(workbook: CalamineWorkbook) -> CalamineSheet:
+    """The first that is neither empty nor a cover with a few lines of prose."""
+    names = sheet_names(workbook)
+    for name in names:
+        sheet = load_sheet(workbook, name)
+        is_cover = sheet.width == 1 and sheet.height <= 20 and len(str(sheet.to_python()[0][0]).split()) >= 3
+        if sheet.height and not is_cover:
+            return sheet
+    return max((load_sheet(workbook, name) for name in names), key=lambda sheet: sheet.height)
 
 
 class SheetReader:
@@ -86,8 +101,8 @@ class SheetReader:
         if self._sheet.start is None:
             return
         margin = [""] * self._sheet.start[1]
-        rows = islice(enumerate(self._sheet.iter_rows(preserve_errors=True), 1), last_line, None)
-        for line, values in rows:
+        rows: Iterator[Sequence[Any]] = self._sheet.iter_rows(preserve_errors=True)
+        for line, values in islice(enumerate(rows, 1), last_line, None):
             if any(not isinstance(value, str) or value.strip() for value in values):
                 yield line, [*margin, *values] if margin else values
 
@@ -97,10 +112,8 @@ class SheetReader:
             # The library gives a bare date for midnight.
             values = [datetime(*value.timetuple()[:3]) if type(value) is date else value for value in values]
         texts = pl.Series(str(at), list(map(cell_text, values)), dtype=pl.String)
-        if (
-            at not in warned
-            and (error := next((row for row in texts.is_null().arg_true() if values[row] != ""), -1)) >= 0
-        ):
+        errors = (row for row in texts.is_null().arg_true() if values[row] != "")
+        if at not in warned and (error := next(errors, None)) is not None:
             warned.add(at)
             self._context.warn(
                 f"{self.place}: errors such as {values[error].value} in cell {column_letters(at)}{batch[error][0]} "

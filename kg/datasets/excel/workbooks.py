@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from sericin.kg.datasets.dataset import Staged, Staging, dataset
-from sericin.kg.datasets.excel.reader import SheetReader, load_sheet, open_workbook, sheet_names
+from sericin.kg.datasets.excel.reader import SheetReader, default_sheet, load_sheet, open_workbook, sheet_names
 from sericin.kg.datasets.excel.writer import write_workbook
 from sericin.kg.datasets.files import Member, members, plain_name, staged_file
 from sericin.kg.datasets.parts import choose_part, separate_tables
@@ -17,6 +17,9 @@ from sericin.kg.model.mapping import MappingTarget
 from sericin.kg.model.names import form_encode
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import FileName
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 
 @dataset("excel", "Excel", "File")
@@ -44,25 +47,30 @@ class ExcelDataset(TableDataset):
     def types(self) -> list[str]:
         with open_workbook(self._member()) as workbook:
             names = sheet_names(workbook)
-            default = next((name for name in names if len(names) == 1 or load_sheet(workbook, name).height), None)
+            default = default_sheet(workbook).name if len(names) > 1 else None
         return sorted(names, key=lambda name: name != default)
 
     def tables(self, type_uri: str) -> Iterator[Table]:
         member = self._member()
-        for sheet in self._sheets(member, type_uri):
-            yield Table(
-                place=sheet.place,
-                headers=sheet.headers,
-                rows=sheet.rows,
-                uri_prefix=f"{member.uri_prefix}{form_encode(sheet.name)}-",
-                part=sheet.name,
-                lettered=True,
-            )
+        with open_workbook(member) as workbook:
+            name = choose_part(type_uri, sheet_names(workbook), "sheet") if type_uri else None
+            sheet = self._reader(load_sheet(workbook, name) if name else default_sheet(workbook), member)
+        yield Table(
+            place=sheet.place,
+            headers=sheet.headers,
+            rows=sheet.rows,
+            uri_prefix=f"{member.uri_prefix}{form_encode(sheet.name)}-",
+            part=sheet.name,
+            lettered=True,
+        )
 
     def detected_parameters(self) -> Mapping[str, str]:
         if self._lines_to_skip is not None:
             return {}
-        found = {sheet.lines_above for sheet in self._sheets(self._member(), None)}
+        member = self._member()
+        with open_workbook(member) as workbook:
+            sheets = (self._reader(load_sheet(workbook, name), member) for name in sheet_names(workbook))
+            found = {sheet.lines_above for sheet in sheets if sheet.headers}
         # Where sheets differ it stays unset, and is detected for each.
         return {"linesToSkip": str(found.pop())} if len(found) == 1 else {}
 
@@ -73,17 +81,8 @@ class ExcelDataset(TableDataset):
             raise InvalidInputError(f"File '{self._file}' holds {len(found)} workbooks, but a dataset reads one.")
         return found[0]
 
-    def _sheets(self, member: Member, type_uri: str | None) -> Iterator[SheetReader]:
-        """Those with data. The empty type gives the first, and None gives all."""
-        with open_workbook(member) as workbook:
-            names = sheet_names(workbook)
-            for name in [choose_part(type_uri, names, "sheet")] if type_uri else names:
-                sheet = load_sheet(workbook, name)
-                reader = SheetReader(sheet, member.place, self._lines_to_skip, self._has_header, self.context)
-                if reader.headers:
-                    yield reader
-                    if type_uri is not None:
-                        return
+    def _reader(self, sheet: CalamineSheet, member: Member) -> SheetReader:
+        return SheetReader(sheet, member.place, self._lines_to_skip, self._has_header, self.context)
 
     def write(self, schema: Schema, batches: Iterable[Entities], staging: Staging) -> list[Staged]:
         if PurePosixPath(plain_name(self._file)).suffix.lower() in (".ods", ".xls", ".xlsb", ".xlsm"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from typing import Annotated, Any
 
 import polars as pl
@@ -17,6 +18,7 @@ from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import FileName
 
+_BATCHES_PER_QUERY = 8
 _COMPRESSIONS: dict[str, Any] = {"": "zstd", "none": "uncompressed", "zlib": "gzip"} | {
     name: name for name in ("uncompressed", "snappy", "gzip", "lz4", "brotli", "zstd")
 }
@@ -53,8 +55,14 @@ class ParquetDataset(TypedFile):
 
         def read(columns: Sequence[int], limit: int | None) -> Iterator[Rows]:
             chosen = table.select(leaves[at][1].alias(str(at)) for at in columns).slice(0, limit)
-            with _reporting_damage(member):
-                yield from map(Rows, chosen.collect_batches(chunk_size=batch_rows(len(columns))))
+            size = batch_rows(len(columns))
+            # One query for the whole file would read far ahead of the consumer, and keep the file's pages resident.
+            for start in count(0, size * _BATCHES_PER_QUERY):
+                with _reporting_damage(member):
+                    frame = chosen.slice(start, size * _BATCHES_PER_QUERY).collect()
+                yield from map(Rows, frame.iter_slices(size))
+                if frame.height < size * _BATCHES_PER_QUERY:
+                    return
 
         return [name for name, _ in leaves], read
 
