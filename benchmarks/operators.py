@@ -1,10 +1,11 @@
-"""The throughput of every transformer and measure on a million entities: `python -m benchmarks.operators [ID...]`.
+"""The throughput of every transformer and measure on a million values: `python -m benchmarks.operators [ID...]`.
 
-The inputs are each plugin's first example, varied as far as the plugin still takes them. A measure prepares a million
-values on each side and compares them one to one. Times are CPU seconds, so they do not depend on the number of cores.
+The inputs are each plugin's first example, varied as far as the plugin still takes them. Of several inputs, the
+longest has a million values. A measure prepares both sides, and compares them one to one. Times are CPU seconds.
 """
 
 import argparse
+import math
 import re
 import time
 from datetime import date
@@ -24,7 +25,7 @@ from sericin.kg.operators.transformer import TRANSFORMERS
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.registry import Example
 
-ENTITIES = 1_000_000
+VALUES = 1_000_000
 BATCH = 50_000
 TRIAL = 500
 
@@ -53,6 +54,9 @@ FURTHER = {
         "plain text": Example([["Ada King"]], None),
     },
 }
+
+# Otherwise the first two inputs are varied. Further ones are mostly options, and stay.
+VARIED_INPUTS = {"regexSelect": (2,)}
 
 
 def surroundings(folder):
@@ -87,7 +91,7 @@ def numbers(limit, layout="{}"):
 VARIATIONS = [
     (r"\d{4}-\d\d-\d\d", days("%Y-%m-%d")),
     (r"\d\d\.\d\d\.\d{4}", days("%d.%m.%Y")),
-    (r"(?<![\w.])[^\W\d]{3,}(?![\w:/])", names),
+    (r"(?<![\w./])[^\W\d]{3,}(?![\w:/])", names),
     (r"\d+(?=\D*$)", numbers(10**7)),
     (r"\d+", numbers(10**7)),
     (r"(?<=\d)$", numbers(10**7, ".{}")),
@@ -117,12 +121,11 @@ def columns(example, variations, seed, height):
     return [column(values, each, seed, height) for values, each in zip(example.inputs, variations, strict=True)]
 
 
-def widest_variations(example, successes):
-    """Text, dates or numbers are varied in the first two inputs. Further ones are mostly options, and stay."""
+def widest_variations(example, successes, positions):
     chosen = [None] * len(example.inputs)
     expected = successes(columns(example, chosen, 0, TRIAL), TRIAL)
-    for position, values in enumerate(example.inputs[:2]):
-        for variation in VARIATIONS:
+    for position, values in enumerate(example.inputs):
+        for variation in VARIATIONS if position in positions else ():
             if any(re.search(variation[0], value) for value in values):
                 trial = [*chosen[:position], variation, *chosen[position + 1 :]]
                 if successes(columns(example, trial, 0, TRIAL), TRIAL) >= 0.95 * expected:
@@ -131,25 +134,27 @@ def widest_variations(example, successes):
     return chosen
 
 
-def cost(run, batches, budget):
-    """CPU seconds for a million entities, and how many were run."""
+def cost(run, batches, budget, width=1):
+    """CPU seconds for a million values, and how many were run. An entity's longest input has `width` values."""
     seconds, done = 0.0, 0
-    while done < ENTITIES and seconds < budget:
-        height = min(BATCH, ENTITIES - done) if done else BATCH // 10
+    while done < VALUES and seconds < budget:
+        height = min(BATCH, math.ceil((VALUES - done) / width)) if done else BATCH // 10
         inputs = batches(done, height)
         started = time.process_time()
         run(inputs, height)
         seconds += time.process_time() - started
-        done += height
-    return seconds * ENTITIES / done, done
+        done += height * width
+    return seconds * VALUES / done, done
 
 
-def report(title, example, run, successes, baseline, budget):
-    variations = widest_variations(example, successes)
+def report(plugin, remark, example, run, successes, baseline, budget):
+    variations = widest_variations(example, successes, VARIED_INPUTS.get(plugin.id, (0, 1)))
+    title = f"`{plugin.id}` {remark}".strip()
     sample = pl.DataFrame({str(at): each for at, each in enumerate(columns(example, variations, 0, BATCH))})
-    seconds, done = cost(run, lambda seed, height: columns(example, variations, seed, height), budget)
+    width = max([1, *map(len, example.inputs)])
+    seconds, done = cost(run, lambda seed, height: columns(example, variations, seed, height), budget, width)
     distinct = f"{sample.n_unique() / BATCH:.0%}" if example.inputs else "no input"
-    scaled = f"scaled from {done:,}" if done < ENTITIES else ""
+    scaled = f"scaled from {done:,}" if done < VALUES else ""
     cells = [title, f"{seconds:.3f}", f"{1 / seconds:,.2f}", f"{seconds / baseline:.1f}", distinct, scaled]
     print("|", " | ".join(cells), "|", flush=True)
 
@@ -165,7 +170,7 @@ def report_transformer(plugin, context, baseline, budget):
         def successes(inputs, height, apply=apply):
             return (counts(apply(inputs, height).values) > 0).sum()
 
-        report(f"`{plugin.id}` {remark}".strip(), case, apply, successes, baseline, budget)
+        report(plugin, remark, case, apply, successes, baseline, budget)
 
 
 def report_measure(plugin, context, baseline, budget):
@@ -179,7 +184,7 @@ def report_measure(plugin, context, baseline, budget):
     def successes(inputs, height):
         return (compare(*inputs, 1e12).distances(np.arange(height), np.arange(height), 1e12) <= 1e12).sum()
 
-    report(f"`{plugin.id}`", example, distances, successes, baseline, budget)
+    report(plugin, "", example, distances, successes, baseline, budget)
 
 
 def main():
@@ -199,9 +204,7 @@ def main():
             ("Transformer", TRANSFORMERS, report_transformer),
             ("Measure", MEASURES, report_measure),
         ):
-            print(
-                f"\n| {title} | CPU s for a million | Millions a second | Times `to_lowercase` | Distinct in a batch | Note |"
-            )
+            print(f"\n| {title} | CPU s | Millions a second | Times `to_lowercase` | Distinct in a batch | Note |")
             print("|---|---:|---:|---:|---:|---|")
             for plugin in registry:
                 if not options.ids or plugin.id in options.ids:

@@ -20,8 +20,9 @@ _TRANSFORMERS = """\
 A transformer takes a list of values from each of its inputs, and gives one list. Most work on every value of every
 input. An error empties the result for that entity, and is recorded; the run goes on.
 
-Regular expressions are Java's: `\\w`, `\\d`, `\\s` and `(?i)` know only ASCII unless `(?U)` is set. A match that takes
-more than 5 seconds fails the run. Lengths and positions count UTF-16 units, so most emoji count as two."""
+Regular expressions are Java's: `\\w`, `\\d`, `\\s` and `(?i)` know only ASCII unless `(?U)` is set. A pattern may have
+100,000 characters and 50 levels of nesting, and a match that takes more than 5 seconds fails the run.
+Lengths and positions count UTF-16 units, so most emoji count as two."""
 _MEASURES = """\
 A measure gives the distance between the values of a source and those of a target. A comparison's threshold is the
 largest distance that still links."""

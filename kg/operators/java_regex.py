@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from sericin.kg.frames.columns import as_lists
+from sericin.kg.frames.columns import as_lists, flatten, regroup
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError
 from sericin.kg.operators.distinct import by_distinct
 from sericin.kg.operators.java_regex_syntax import read_replacement, translate
@@ -33,12 +33,12 @@ class JavaRegex:
         self.pattern = pattern
         try:
             self._translation = translate(pattern)
-            self._whole = self._translation.whole
-            self._rust = self._whole.rust if self._whole.rust is not None and _suits_polars(self._whole.rust) else None
-            if self._rust is None:
-                self._exact  # noqa: B018 (compiling it finds the remaining faults)
         except ValueError as error:
-            raise InvalidInputError(f"The regular expression '{pattern}' is not valid: {error}.") from error
+            raise self._invalid(str(error)) from error
+        self._whole = self._translation.whole
+        self._rust = self._whole.rust if self._whole.rust is not None and _suits_polars(self._whole.rust) else None
+        if self._rust is None:
+            self._exact = self._compile(self._whole.exact)  # now, to find the remaining faults
         self._group = 1 if self._translation.group_names else 0
         # Unlike Java, Rust skips an empty match that touches the match before it.
         self._same_matches = not self._whole.may_be_empty or self._whole.anchored
@@ -82,7 +82,7 @@ class JavaRegex:
 
         def fast(some: pl.Series) -> pl.Series:
             literal = self._whole.literal
-            pieces = some.str.split(literal or str(self._rust), literal=bool(literal))
+            pieces = pl.select(pl.lit(some).str.split(literal or str(self._rust), literal=bool(literal))).to_series()
             return patched(pieces, (pieces.list.last() == "") & (some != ""), _without_empty_end, pieces)
 
         slow = _lists_of(self.split_text)
@@ -125,11 +125,22 @@ class JavaRegex:
 
     @cached_property
     def _exact(self) -> regex.Pattern[str]:
-        return _compile(self._whole.exact)
+        return self._compile(self._whole.exact)
 
     @cached_property
     def _moved_on(self) -> regex.Pattern[str]:
-        return _compile(self._whole.exact.replace(r"\G", "(?!)"))
+        return self._compile(self._whole.exact.replace(r"\G", "(?!)"))
+
+    def _compile(self, exact: str) -> regex.Pattern[str]:
+        import regex
+
+        try:
+            return regex.compile(exact, regex.VERSION1)
+        except regex.error as error:
+            raise self._invalid(str(error).partition(" at position")[0]) from error
+
+    def _invalid(self, cause: str) -> InvalidInputError:
+        return InvalidInputError(f"The regular expression '{self.pattern[:500]}' is not valid: {cause}.")
 
     def _pieces(self, replacement: str) -> list[str | int]:
         try:
@@ -172,15 +183,6 @@ class JavaRegex:
         return patched(fast(values), values.str.contains(unlike_rust), slow, values) if unlike_rust else fast(values)
 
 
-def _compile(exact: str) -> regex.Pattern[str]:
-    import regex
-
-    try:
-        return regex.compile(exact, regex.VERSION1)
-    except regex.error as error:
-        raise ValueError(error.msg) from error
-
-
 def _suits_polars(rust: str) -> bool:
     """Rust limits a pattern's size, and knows no Unicode blocks."""
     try:
@@ -195,5 +197,6 @@ def _lists_of(function: Callable[[str], list[str]]) -> _OnSeries:
 
 
 def _without_empty_end(pieces: pl.Series) -> pl.Series:
-    last = pl.int_range(1, pl.len() + 1).filter(pl.element() != "").max().fill_null(0)
-    return pl.select(pl.lit(pieces).list.head(pl.lit(pieces).list.agg(last))).to_series()
+    rows, values = flatten(pieces)
+    row_of_next_text = pl.when(values != "").then(rows).backward_fill()
+    return regroup(rows, pl.select(pl.when(row_of_next_text == rows).then(values)).to_series(), len(pieces))

@@ -1,7 +1,7 @@
 """The character classes of java.util.regex, in the syntax that Rust's regex and the `regex` package share."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 ANYTHING = r"[\x00-\U0010FFFF]"
 NOTHING = r"[^\x00-\U0010FFFF]"
@@ -108,6 +108,7 @@ def escaped(code: int) -> str:
     return chr(code) if code < 128 and chr(code).isalnum() else f"\\U{code:08X}"
 
 
+@lru_cache(maxsize=4096)
 def character_range(first: int, last: int, ignore_case: bool, unicode_case: bool) -> str:
     """The inside of brackets. Text holds no lone surrogates, and Rust refuses them, so they are left out."""
     spans = [(first, min(last, 0xD7FF)), (max(first, 0xE000), last)]

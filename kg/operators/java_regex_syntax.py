@@ -18,6 +18,7 @@ from sericin.kg.operators.java_regex_classes import (
     named_class,
 )
 
+MAX_LENGTH = 100_000
 MAX_NESTING = 50
 MAX_UNROLLED = 100_000  # the `regex` package makes a copy for each required repetition
 
@@ -49,6 +50,8 @@ class Translation:
 
 def translate(pattern: str) -> Translation:
     """Raises `ValueError` for a pattern that Java refuses."""
+    if len(pattern) > MAX_LENGTH:
+        raise ValueError(f"it has more than {MAX_LENGTH:,} characters")
     parser = _Parser(pattern)
     whole = parser.alternatives()
     if parser.take(r"\)"):

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, cast
 
 from jinja2 import StrictUndefined, TemplateError, TemplateSyntaxError, meta, nodes
 from jinja2.runtime import Context
@@ -56,10 +56,19 @@ def _afford(size: float) -> None:
         raise LimitExceededError(f"The template works through more than {BUDGET:,} characters, or their like in steps.")
 
 
+def _spend(size: int) -> None:
+    _afford(_STEP + size)
+    _remaining.set(_remaining.get() - _STEP - size)
+
+
 def _charged[T](value: T) -> T:
-    cost = _STEP + _size(value)
-    _afford(cost)
-    _remaining.set(_remaining.get() - cost)
+    _spend(_size(value))
+    return value
+
+
+def _touched[T](value: T) -> T:
+    """A value that is only read may still be searched, compared or sliced."""
+    _spend(len(value) // 10 if isinstance(value, str | list | tuple) else 0)
     return value
 
 
@@ -159,7 +168,11 @@ class _Sandbox(ImmutableSandboxedEnvironment):
             "replace": lambda value, old, new, count=-1: _replace(str(value), str(old), str(new), count),
         }
         self.filters = {name: _metered(name, each) for name, each in filters.items() if name not in ("urlize", "attr")}
-        self.filters |= {"(charged)": _charged, "(items)": _items}
+        self.filters |= {"(charged)": _charged, "(items)": _items, "(touched)": _touched}
+        # On a text, Jinja's own would run the format operator.
+        self.tests["divisibleby"] = lambda value, number: int(value) % number == 0
+        self.tests["even"] = lambda value: int(value) % 2 == 0
+        self.tests["odd"] = lambda value: int(value) % 2 == 1
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         if isinstance(obj, dict) and attribute in obj:
@@ -168,7 +181,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
             return self.getitem(obj, attribute)
         if isinstance(obj, str | Values) and attribute in _METHODS:
             return functools.partial(_METHODS[attribute], str(obj))
-        if isinstance(obj, str | int):
+        if isinstance(obj, str | int) or attribute == "fromkeys":
             return self.undefined(f"A value has no method '{attribute}'." + did_you_mean(attribute, _METHODS))
         return super().getattr(obj, attribute)
 
@@ -214,11 +227,13 @@ class _Metering(NodeTransformer):
     def generic_visit(self, node: nodes.Node, *_arguments: Any, **_keywords: Any) -> nodes.Node:
         match node := super().generic_visit(node):
             case nodes.For():
-                node.iter = _through("(items)", node.iter)
+                node.iter = _through("(items)", cast(nodes.Expr, node.iter))
             case nodes.Output() | nodes.Concat():
                 node.nodes = [_through("(charged)", child) for child in node.nodes]
             case nodes.List() | nodes.Dict() | nodes.Tuple(ctx="load"):
                 return _through("(charged)", node)
+            case nodes.Name(ctx="load") | nodes.Const() | nodes.Getattr() | nodes.Getitem():
+                return _through("(touched)", node)
         return node
 
 

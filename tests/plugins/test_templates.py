@@ -64,6 +64,14 @@ def test_rendering(template, expected):
     assert render(template, VALUES) == expected
 
 
+def test_ordinary_work_on_large_input_fits():
+    numbers = list(map(str, range(5000)))
+    template = (
+        "{% for each in a %}{{each}}={{b[loop.index0] if loop.index is odd}};{% endfor %}{{text | trim | length}}"
+    )
+    assert render(template, {"a": numbers, "b": numbers, "text": "x" * 10**6}).endswith("4998=4998;4999=;1000000")
+
+
 def test_a_value_is_never_read_as_a_template():
     assert render("{{text | trim}}", {"text": "{{ 1 + 1 }}"}) == "{{ 1 + 1 }}"
 
@@ -80,6 +88,7 @@ def test_a_value_is_never_read_as_a_template():
         "{% set a = 'a' %}" + "{% set a = a ~ a %}" * 60,
         "{% set a = 'a' %}" + "{% set a = [a, a] %}" * 60,
         "{% set a = 'a' %}" + "{% set a %}{{a}}{{a}}{% endset %}" * 60,
+        "{% set a = 'a' * 10 ** 6 %}{% for b in range(99999) if 'ab' in a %}{% endfor %}",
         "{% macro again() %}{{again()}}{% endmacro %}{{again()}}",
         "{{" + "(" * 2000 + "1" + ")" * 2000 + "}}",
     ],

@@ -71,7 +71,7 @@ def convert_charset(
 
     def convert(value: str) -> str:
         try:
-            return value.encode(source).decode(target)
+            return value.encode(source).decode(target).encode().decode()  # UTF-7 can spell a lone surrogate
         except UnicodeError as error:
             raise ValueError(f"'{value}' is not {target_charset} text that was read as {source_charset}.") from error
 

@@ -11,6 +11,7 @@ from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.operators.java_regex import JavaRegex
 from sericin.kg.operators.java_text import trimmed
 from sericin.kg.operators.positions import any_value, chosen, first_values
+from sericin.kg.operators.refusals import first_of, or_refused
 from sericin.kg.operators.transformer import (
     Outcome,
     Transformer,
@@ -112,12 +113,12 @@ def negate_values() -> Transformer:
     @each_value
     def swap(values: pl.Series) -> Outcome:
         swapped = trimmed(values).str.to_lowercase().replace_strict(_NEGATIONS, default=None, return_dtype=pl.String)
-        return Outcome(swapped, error_where(swapped.is_null(), "'", values, "' is not true, false, 1 or 0."))
+        return or_refused(values, swapped, "is not true, false, 1 or 0.")
 
     def apply(inputs: Sequence[Column], height: int) -> Outcome:
         outcome = swap(inputs, height)
-        errors = constant(None, height) if outcome.errors is None else outcome.errors
-        return checked(outcome.values, errors.set(counts(inputs[0]) == 0, "There is no value to negate."))
+        lacking = error_where(counts(inputs[0]) == 0, "There is no value to negate.")
+        return Outcome(outcome.values, first_of(outcome.errors, lacking))
 
     return taking(1, 1, apply)
 

@@ -9,14 +9,19 @@ from sericin.kg.frames.columns import Column, counts, merged
 from sericin.kg.frames.iris import are_iris
 from sericin.kg.operators.java_regex import JavaRegex
 from sericin.kg.operators.java_text import INT_MAX, utf16_lengths
+from sericin.kg.operators.refusals import or_refused
 from sericin.kg.operators.transformer import Outcome, Transformer, checked, each_value, error_where, transformer
 from sericin.kg.plugins.registry import Example
 
 type _Test = Callable[[pl.Series], pl.Series]
 
 
+def _passing(values: pl.Series, test: _Test) -> pl.Series:
+    return pl.select(pl.when(test(values)).then(values)).to_series()
+
+
 def _keeping(test: _Test) -> Transformer:
-    return each_value(lambda values: pl.select(pl.when(test(values)).then(values)).to_series())
+    return each_value(lambda values: _passing(values, test))
 
 
 def _keeping_of_first_input(test: _Test) -> Transformer:
@@ -25,7 +30,7 @@ def _keeping_of_first_input(test: _Test) -> Transformer:
 
 
 def _requiring(test: _Test, complaint: str) -> Transformer:
-    return each_value(lambda values: Outcome(values, error_where(~test(values), "'", values, f"' {complaint}.")))
+    return each_value(lambda values: or_refused(values, _passing(values, test), complaint))
 
 
 @transformer(
@@ -78,7 +83,7 @@ def remove_values(*, blacklist: Annotated[str, "The values to drop, separated by
 )
 def validate_regex(*, regex: Annotated[str, "What the whole value must match."] = r"\w*") -> Transformer:
     """Passes the values on if each matches a regular expression. Otherwise it is an error."""
-    return _requiring(JavaRegex(regex).matches, f"does not match the regular expression '{regex}'")
+    return _requiring(JavaRegex(regex).matches, f"does not match the regular expression '{regex}'.")
 
 
 @transformer(
@@ -90,7 +95,7 @@ def validate_regex(*, regex: Annotated[str, "What the whole value must match."] 
 )
 def validate_uri() -> Transformer:
     """Passes the values on if each is an absolute IRI. Otherwise it is an error."""
-    return _requiring(are_iris, "is not an absolute IRI")
+    return _requiring(are_iris, "is not an absolute IRI.")
 
 
 @transformer(

@@ -22,7 +22,7 @@ def _table(rules: str) -> Mapping[str, str]:
 
 
 _SOUNDEX = _table("a,e,i,o,u,y:0 b,f,p,v:1 c,g,j,k,q,s,x,z:2 d,t:3 l:4 m,n:5 r:6")
-_REFINED_SOUNDEX = _table("a,e,h,i,o,u,w,y:0 b,p:1 f,v:2 c,k,s:3 g,j:4 q,x,z:5 d,t:6 l:7 m,n:8 r:9 _:")
+_REFINED_SOUNDEX = _table("a,e,h,i,o,u,w,y:0 b,p:1 f,v:2 c,k,s:3 g,j:4 q,x,z:5 d,t:6 l:7 m,n:8 r:9")
 _METAPHONE = _table(
     "^a:a ^e:e ^i:i ^o:o ^u:u ^,$,_,a,e,i,o,u,w,y: W:w Y:y mb$:m sch:skh scia:sx sce,sci,scy,ce,ci,cy,z:s scY,cY:sy "
     "ch,cia,sh,sia,sio,tch,tia,tio:x c,ck,g,q:k dge,dgi,dgy,dgY:jj d:t ge,gi,gy,gY:j gh$:kh gh:h gn$:n gned$:nt "
@@ -55,8 +55,10 @@ def _without_repeats(words: pl.Series, letters: Mapping[str, str] | None = None,
     """One of each run of equal characters, after replacing `letters`. The words are ASCII, so bytes will do."""
     import numpy as np
 
-    text = "\n" + words.str.join("\n").item() + "\n"
-    codes = np.frombuffer(text.translate(str.maketrans(dict(letters or {}))).encode(), np.uint8)
+    text = ("\n" + words.str.join("\n").item() + "\n").encode()
+    if letters:
+        text = text.translate(bytes.maketrans("".join(letters).encode(), "".join(letters.values()).encode()), b"_")
+    codes = np.frombuffer(text, np.uint8)
     kept = codes[1:][(codes[1:] != codes[:-1]) | (codes[1:] == ord("\n")) | (codes[1:] == ord(but or "\n"))]
     return pl.Series([kept.tobytes().decode()]).str.split("\n").explode().head(len(words))
 
@@ -155,7 +157,7 @@ def stem() -> Transformer:
     before, ending = "((?:[aeiou]|[^aeiouy]y)[^aeiou].*", "(?:y|i|ies|ied|ying)$"
 
     def apply(values: pl.Series) -> pl.Series:
-        from Stemmer import Stemmer
+        from Stemmer import Stemmer  # type: ignore[import-not-found]
 
         words = _rewritten(values.fill_null(""), (f"{before}bl){ending}", "${1}e"), (f"{before}log){ending}", "${1}"))
         stems = pl.Series(Stemmer("porter", 0).stemWords(words.to_list()), dtype=pl.String)

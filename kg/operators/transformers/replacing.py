@@ -12,6 +12,7 @@ from sericin.kg.frames.columns import Column, counts, flatten, regroup
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError, did_you_mean, located
 from sericin.kg.operators.distinct import by_distinct
 from sericin.kg.operators.positions import chosen, patched, picked, spread
+from sericin.kg.operators.refusals import or_refused
 from sericin.kg.operators.transformer import (
     Outcome,
     Transformer,
@@ -103,7 +104,7 @@ def excel_map(
     def look_up(values: pl.Series) -> Outcome:
         found = values.to_frame("key").join(table(), "key", how="left", maintain_order="left")["targets"]
         if strict:
-            return Outcome(found, error_where(found.is_null(), "'", values, f"' is not listed in '{excel_file}'."))
+            return or_refused(values, found, f"is not listed in '{excel_file}'.")
         return Outcome(chosen(found.is_null(), values, found) if conflict_strategy == "retain" else found)
 
     return each_value(look_up)

@@ -200,6 +200,7 @@ def read_parameter(
 
         try:
             properties = javaproperties.loads(read_text(context.files, resource))
+            properties.get(parameter, "").encode()  # refuses the lone surrogates that an escape can make
         except ValueError as error:
             raise InvalidInputError(f"File '{resource}': {error}") from error
         if parameter not in properties:

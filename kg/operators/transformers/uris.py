@@ -104,7 +104,7 @@ def strip_uri_prefix(
     spaces = ["+", "_"] if decode_underscores_to_spaces else ["+"]
 
     def strip(values: pl.Series) -> pl.Series:
-        names = values.str.replace(r"(?s)\A.*[/#:]", "").str.replace_many(dict.fromkeys(spaces, " "))
+        names = values.str.extract(r"[^/#:]*\z", 0).str.replace_many(dict.fromkeys(spaces, " "))
         names = patched(names, names.str.contains("%", literal=True), by_distinct(unquote, pl.String), names)
         return names.zip_with(values.str.contains(_JAVA_URI).fill_null(False), values)
 
