@@ -11,7 +11,7 @@ import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from uuid import uuid4
@@ -23,7 +23,7 @@ from sericin.kg.store.patches import Patch, Step, apply_at_once, apply_to_copy, 
 from sericin.kg.workers.pool import WorkerPool
 
 # RocksDB's manifest grows with every flush, and every checkpoint copies it. Reopening starts a new one.
-_COMMITS_PER_OPENING = 250
+_MANIFEST_BYTES = 1 << 20
 
 
 class StoreLockedError(ConflictError):
@@ -33,7 +33,6 @@ class StoreLockedError(ConflictError):
 @dataclass(eq=False, slots=True)
 class Checkpoint:
     path: Path
-    version: int  # the number of commits that it includes, counted from when the store was opened
     holders: int = 1
 
 
@@ -61,6 +60,7 @@ class Database:
         self._folder, self._workers = folder, workers
         self._scratch, self._generations, self._pointer = folder / "scratch", folder / "data", folder / "current"
         self._generations.mkdir(parents=True, exist_ok=True)
+        self._path = self._generations / "first"
         self._lock_file = (folder / "lock").open("w")
         try:
             fcntl.flock(self._lock_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -76,7 +76,7 @@ class Database:
         self._holders_lock = threading.Lock()  # never held during input or output
         self._copies: set[_Copy] = set()
         self._checkpoint: Checkpoint | None = None
-        self.version = 0
+        self.version = 0  # counts the commits since the store was opened
 
     def close(self) -> None:
         with self._lock:
@@ -113,8 +113,11 @@ class Database:
         with self._lock:
             if checkpoint := self.hold_current():
                 return checkpoint
-            checkpoint = Checkpoint(self._scratch / uuid4().hex, self.version, holders=2)
+            checkpoint = Checkpoint(self._scratch / uuid4().hex, holders=2)
             self._open_store().backup(checkpoint.path)
+            if any(path.stat().st_size > _MANIFEST_BYTES for path in self._path.glob("MANIFEST-*")):
+                self._store = None
+                self._store = Store(self._path)
             self._checkpoint = checkpoint
             return checkpoint
 
@@ -131,14 +134,18 @@ class Database:
             if is_small(self._open_store(), patch):
                 apply_at_once(self._open_store(), patch)
                 self._announce(patch, seconds=0)
-                self._open_store().flush()
-                if self.version % _COMMITS_PER_OPENING == 0:
-                    self._store = None
-                    self._store = Store(self._path)
+                self._sync_log()
                 return self.version
         while (version := self._commit_by_copy(patch)) is None:
             pass
         return version
+
+    def _sync_log(self) -> None:
+        """Oxigraph writes a transaction to its log without syncing it. `flush` would cost ten times as much."""
+        for log in self._path.glob("*.log"):
+            with suppress(FileNotFoundError):  # a log is deleted once its content is in synced files
+                sync(log)
+        sync(self._path)
 
     def _commit_by_copy(self, patch: Patch) -> int | None:
         """Gives up when starting again is quicker than catching up."""
@@ -179,10 +186,11 @@ class Database:
         self._copies.remove(copy)
         self._store = store
         self._path, copy.path = copy.path, self._path  # the old store is deleted in place of the copy
+        sync(self._folder)
 
     def _announce(self, patch: Patch, seconds: float) -> None:
-        self.version += 1
         self._retire_checkpoint()
+        self.version += 1  # in this order, so that whoever reads a version then gets a checkpoint that includes it
         for copy in self._copies:
             copy.miss(patch, seconds)
 
@@ -196,11 +204,11 @@ class Database:
         shutil.rmtree(self._scratch, ignore_errors=True)
         self._scratch.mkdir(exist_ok=True)
         if not self._pointer.exists():
-            self._path: Path = self._generations / "first"
             if any(generation != self._path for generation in self._generations.iterdir()):
                 raise ConflictError(f"The file {self._pointer} is missing. It names the folder in data/ to open.")
             store = Store(self._path)
             self._point_to(self._path)
+            sync(self._folder)
             return store
         self._path = self._generations / self._pointer.read_text().strip()
         if not (self._path / "CURRENT").exists():
@@ -216,7 +224,6 @@ class Database:
         pointer.write_text(generation.name)
         sync(pointer, self._generations)
         pointer.replace(self._pointer)
-        sync(self._folder)
 
     def _open_store(self) -> Store:
         if self._store is None:

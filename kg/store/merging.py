@@ -6,20 +6,34 @@ Oxigraph removes repeats from the results of an alternative path, so a constant 
 with a variable predicate becomes a SELECT DISTINCT, and LATERAL hands it the bindings made so far.
 """
 
-from collections.abc import Iterable, Set
+import re
+from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass, field
+from functools import cache
 
+from pyoxigraph import NamedNode
+
+from sericin.kg.model.names import RDF_TYPE
 from sericin.kg.store.patterns import FRESH, Pattern, Term, read_patterns
-from sericin.kg.store.scanner import Scanner
+from sericin.kg.store.scanner import Scanner, resolve
 
 _OPERANDS = ("variable", "iri", "string", "number", "name", "language")
+_AGGREGATION = re.compile("GROUP|HAVING|COUNT|SUM|MIN|MAX|AVG|SAMPLE", re.IGNORECASE)
 _ELEMENTS = ("{", "OPTIONAL", "MINUS", "LATERAL", "GRAPH", "SERVICE", "BIND")
 
 
-def merge_default_graph(query: str) -> str:
-    """`query` is valid."""
+def merge_default_graph(query: str, base: str | None, is_shared: Callable[[NamedNode], bool]) -> str:
+    """`query` is valid. `is_shared` tells whether more than one of the graphs uses a predicate."""
     scanner = Scanner(query)
-    return scanner.prologue() + _Rewriter(scanner).query()
+    prologue = scanner.prologue()
+
+    @cache
+    def may_repeat(predicate: str) -> bool:
+        if predicate.startswith(("?", "_:", "(")):
+            return True
+        return is_shared(NamedNode(RDF_TYPE) if predicate == "a" else resolve(predicate, prologue, base))
+
+    return prologue + _Rewriter(scanner, may_repeat).query()
 
 
 @dataclass(slots=True)
@@ -38,30 +52,41 @@ class _Group:
 
 
 class _Rewriter:
-    def __init__(self, scanner: Scanner) -> None:
-        self._scanner = scanner
+    def __init__(self, scanner: Scanner, may_repeat: Callable[[str], bool]) -> None:
+        self._scanner, self._may_repeat = scanner, may_repeat
 
     def query(self) -> str:
         """A query or subquery, up to its end."""
         scanner = self._scanner
+        has_template = scanner.keyword("CONSTRUCT")
+        template = scanner.block() if has_template and scanner.next.text == "{" else None
+        head = self._clauses()
+        start = scanner.position
+        if scanner.next.text != "{":  # a DESCRIBE needs no pattern
+            return f"{head} {self._up_to_block() if scanner.next.key == 'VALUES' else ''}"
+        where = self._group(set())
+        if has_template:
+            head = f"CONSTRUCT {template or scanner.text[start : scanner.position]} {head}"
+        tail = self._clauses()
+        if scanner.next.key != "VALUES":
+            return f"{head} {where.text} {tail}"
+        mark = len(scanner.variables)
+        values = self._up_to_block()
+        given, end = set(scanner.variables[mark:]), scanner.position
+        hoistable = not (where.sealed or given & (where.sensitive | where.filtered) or _AGGREGATION.search(head + tail))
+        if not (hoistable and where.wants_bindings):
+            return f"{head} {where.text} {tail} {values}"
+        scanner.seek(start)
+        where = self._group(given)
+        scanner.seek(end)
+        return f"{head} {{ {values} LATERAL {where.text} }} {tail}"
+
+    def _clauses(self) -> str:
+        """What comes before a query's pattern, or after it."""
+        scanner = self._scanner
         parts = []
-        short_form = False
-        if scanner.keyword("CONSTRUCT"):
-            short_form = scanner.next.text != "{"
-            parts += ["CONSTRUCT", "" if short_form else scanner.block()]
-        while scanner.next.kind != "end" and scanner.next.text != "}":
-            if scanner.next.text == "{":
-                if short_form:
-                    start = scanner.position
-                    parts[1], short_form = scanner.block(), False
-                    scanner.seek(start)
-                parts.append(self._group(set()).text)
-            elif scanner.next.text == "(":
-                parts.append(self._expression())
-            elif scanner.next.key == "VALUES":
-                parts.append(self._up_to_block())
-            else:
-                parts.append(scanner.take().text)
+        while scanner.next.key not in ("", "{", "}", "VALUES"):
+            parts.append(self._expression() if scanner.next.text == "(" else scanner.take().text)
         return " ".join(parts)
 
     def _group(self, known: Set[str]) -> _Group:
@@ -88,7 +113,7 @@ class _Rewriter:
                 self._element(group, before=set(scanner.variables[first:]))
                 group.known.update(scanner.variables[mark:])
             elif not scanner.accept("."):
-                patterns += read_patterns(scanner)
+                patterns += [p._replace(may_repeat=self._may_repeat(p.predicate)) for p in read_patterns(scanner)]
         _add_patterns(group, patterns)
         group.parts += filters
         group.filtered -= group.certain
@@ -224,7 +249,8 @@ def _needs_subquery(pattern: Pattern) -> bool:
 
 
 def _as_path(pattern: Pattern) -> str:
-    return f"{' '.join(pattern.subject)} ({pattern.predicate}|{pattern.predicate}) {' '.join(pattern.object)} ."
+    path = f"({pattern.predicate}|{pattern.predicate})" if pattern.may_repeat else pattern.predicate
+    return " ".join([*pattern.subject, path, *pattern.object, "."])
 
 
 def _as_subquery(pattern: Pattern, *, scans: bool) -> str:
@@ -241,7 +267,8 @@ def _without_blank_nodes(pattern: Pattern) -> Pattern:
     def named(tokens: Term) -> Term:
         return tuple(f"?{FRESH}_{token.encode().hex()}" if token.startswith("_:") else token for token in tokens)
 
-    return Pattern(named(pattern.subject), named((pattern.predicate,))[0], named(pattern.object), pattern.excluded)
+    [predicate] = named((pattern.predicate,))
+    return pattern._replace(subject=named(pattern.subject), predicate=predicate, object=named(pattern.object))
 
 
 def _variables(tokens: Iterable[str]) -> set[str]:

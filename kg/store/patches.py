@@ -73,7 +73,7 @@ def invalid_triples(error: SyntaxError) -> InvalidInputError:
 
 def is_small(store: Store, patch: Patch) -> bool:
     """Whether `apply_at_once` would be quick."""
-    room = SMALL_BYTES - sum(step.size for step in patch)
+    room = SMALL_BYTES - sum(step.size + _TRIPLE_BYTES for step in patch)
     for step in patch:
         if room > 0 and step.action in (Action.CLEAR, Action.DROP):
             room -= _TRIPLE_BYTES * count_triples(store, graph_node(step.graph), at_most=_BATCH + 1)

@@ -19,6 +19,7 @@ class Pattern(NamedTuple):
     predicate: str  # a variable, an IRI, or a path in brackets
     object: Term
     excluded: tuple[str, ...] | None = None  # for a negated property set, which a fresh blank node stands for
+    may_repeat: bool = True  # several graphs may hold a triple that it matches
 
     @property
     def tokens(self) -> tuple[str, ...]:

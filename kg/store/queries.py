@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
@@ -107,7 +108,7 @@ def evaluate(store: Store, text: str, base: str | None, dataset: Dataset, networ
     try:
         if len(dataset.default) > 1:
             check_query_syntax(text, base)
-            text = merge_default_graph(text)
+            text = merge_default_graph(text, base, partial(_is_shared, store, dataset.default))
         named = None if dataset.named is None else [*dataset.named]
         yield store.query(text, base_iri=base, default_graph=[*dataset.default], named_graphs=named)  # type: ignore[arg-type]
     except RecursionError:
@@ -126,6 +127,11 @@ def given_dataset(default: Sequence[str], named: Sequence[str]) -> Dataset | Non
     if not (default or named):
         return None
     return Dataset([*map(graph_iri, dict.fromkeys(default))], [*map(graph_iri, dict.fromkeys(named))])
+
+
+def _is_shared(store: Store, graphs: Sequence[Graph], predicate: NamedNode) -> bool:
+    users = (graph for graph in graphs if next(store.quads_for_pattern(None, predicate, None, graph), None))
+    return len(list(islice(users, 2))) == 2
 
 
 def _own_dataset(query: Query) -> Dataset | None:

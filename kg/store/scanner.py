@@ -1,6 +1,7 @@
 """Walks through SPARQL text, for the few things that pyoxigraph does not tell about it."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from pyoxigraph import NamedNode, Store
@@ -112,6 +113,7 @@ class Scanner:
         return InvalidInputError(f"Invalid SPARQL: did not expect {found} in line {line}. Is a space missing?")
 
 
+@lru_cache(maxsize=256)
 def resolve(iri: str, prologue: str, base: str | None) -> NamedNode:
     """What an IRI or a prefixed name, as `Scanner.iri` took it, stands for."""
     try:

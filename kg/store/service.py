@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, aclosing
+from contextlib import AbstractContextManager, aclosing, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from sericin.kg.store.database import Checkpoint
 from sericin.kg.store.graphs import GraphStore
 from sericin.kg.store.patches import Action, Step, check_writable, graph_node
 from sericin.kg.store.queries import Chunk, Query, answer, dump_data_graphs, dump_graph
-from sericin.kg.store.updates import Update, plan_update
+from sericin.kg.store.updates import Update, may_read, plan_update
 from sericin.kg.store.uploads import Upload, plan_upload
 from sericin.kg.workers.pool import WorkerPool
 
@@ -110,14 +110,11 @@ class SparqlService:
 
     def _plan(self, update: Update, folder: Path) -> tuple[list[Step], int | None]:
         """The steps, and the version of the store that they depend on."""
-        database, limits = self._store.database, self.limits
-        checkpoint = database.hold()
-        try:
-            arguments = (checkpoint.path, update, self._network, folder, limits.upload_bytes)
+        version, limits = self._store.database.version, self.limits  # the snapshot is at least this new
+        with self._store.snapshot() if may_read(update) else nullcontext() as snapshot:
+            arguments = (snapshot, update, self._network, folder, limits.upload_bytes)
             plan = self._parsers.submit(plan_update, *arguments, deadline=limits.update_seconds).result()
-        finally:
-            database.release(checkpoint)
-        return list(plan.steps), checkpoint.version if plan.has_read else None
+        return list(plan.steps), version if plan.has_read else None
 
     def _upload(self, upload: Upload) -> bool:
         limits = self.limits

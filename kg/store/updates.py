@@ -25,6 +25,7 @@ from sericin.kg.store.snapshots import data_graphs, is_system_graph, memory_stor
 from sericin.kg.store.syntaxes import RDF_FORMATS, type_of_document
 from sericin.kg.store.uploads import Document, Spool, read_document
 
+_READING_KEYWORDS = ("WHERE", "CLEAR", "DROP", "CREATE", "ADD", "MOVE", "COPY")
 _VARIABLE = f"urn:{FRESH}:variable:"
 _UNNAMED, _ADD, _REMOVE = (NamedNode(f"urn:{FRESH}:{name}") for name in ("unnamed", "add", "remove"))
 
@@ -42,27 +43,37 @@ class UpdatePlan:
     has_read: bool  # the steps depend on what the snapshot holds
 
 
-def plan_update(snapshot: Path, update: Update, network: NetworkGuard, folder: Path, max_bytes: int) -> UpdatePlan:
+def may_read(update: Update) -> bool:
+    """A quick test that spares the commonest updates, short INSERT DATA and DELETE DATA, a snapshot."""
+    return len(update.text) > 100_000 or any(word in update.text.upper() for word in _READING_KEYWORDS)
+
+
+def plan_update(
+    snapshot: Path | None, update: Update, network: NetworkGuard, folder: Path, max_bytes: int
+) -> UpdatePlan:
     planner = _Planner(snapshot, update, network, folder, max_bytes)
     try:
         return planner.plan()
     except InvalidInputError:
         if not planner.has_late_prologue:  # which the standard allows, and Oxigraph does not
-            _check_syntax(snapshot, update)
+            _check_syntax(update, folder / uuid4().hex)
         raise
 
 
-def _check_syntax(snapshot: Path, update: Update) -> None:
+def _check_syntax(update: Update, folder: Path) -> None:
     """Gives an error's place in the whole text. A read-only store refuses a valid update before evaluating any."""
+    Store(folder).flush()
     try:
         with suppress(RuntimeError, OSError, ValueError):
-            open_snapshot(snapshot).update(update.text, base_iri=update.base)
+            open_snapshot(folder).update(update.text, base_iri=update.base)
     except SyntaxError as error:
         raise syntax_error(error) from None
 
 
 class _Planner:
-    def __init__(self, snapshot: Path, update: Update, network: NetworkGuard, folder: Path, max_bytes: int) -> None:
+    def __init__(
+        self, snapshot: Path | None, update: Update, network: NetworkGuard, folder: Path, max_bytes: int
+    ) -> None:
         self._snapshot, self._update, self._network = snapshot, update, network
         self._folder, self._max_bytes = folder, max_bytes
         self._scanner = Scanner(update.text)
@@ -87,6 +98,7 @@ class _Planner:
     def _store(self) -> Store:
         """The snapshot as the operations so far have left it. A private copy is made once that differs."""
         if self._view is None:
+            assert self._snapshot is not None  # see `may_read`
             self._view = open_snapshot(self._snapshot)
         if pending := self._steps[self._steps_in_view :]:
             if self._steps_in_view == 0:

@@ -17,6 +17,7 @@ from sericin.kg.store.patches import SMALL_BYTES, Action, Step, check_writable, 
 from sericin.kg.store.syntaxes import RDF_FORMATS
 
 MAX_TERM_DEPTH = 32  # Oxigraph recurses into triple terms, also in the server's own process
+MAX_EXPANSION = 300  # from a document to its N-Triples, through prefixes, entities and lists
 MAX_ENTITY_BYTES = 64 << 10
 _ENTITY = re.compile(rb"""<!ENTITY\s*%?\s*([^\s"']+)\s*("[^"]*"|'[^']*')""")
 
@@ -82,7 +83,8 @@ class Spool:
 
 
 def plan_upload(upload: Upload, folder: Path, max_bytes: int) -> list[Step]:
-    spool = Spool(folder, max_bytes)
+    size = sum(document.path.stat().st_size for document in upload.documents)
+    spool = Spool(folder, min(max_bytes, (32 << 20) + MAX_EXPANSION * size))
     if not upload.other_graphs:
         spool.add(upload.graph, ())  # an empty document still makes, or empties, its graph
     for document in upload.documents:

@@ -120,8 +120,8 @@ class WorkerPool:
             if lease.cancel() or lease.exception():
                 return
             worker = lease.result()
-            self._busy.remove(worker)
-            if reusable and not self._closed.is_set():
+            self._busy.discard(worker)
+            if reusable and worker.usable and not self._closed.is_set():
                 worker.since = time.monotonic()
                 self._idle.append(worker)
                 self._unmeasured.add(worker)
@@ -140,11 +140,15 @@ class WorkerPool:
             self._dispose_spent()
 
     def _enforce_limits(self) -> None:
-        for worker in self._busy:
+        for worker in list(self._busy):
             if worker.deadline is not None and time.monotonic() - worker.since > worker.deadline:
                 worker.kill(LimitExceededError(f"Stopped at the time limit of {worker.deadline:g} seconds."))
             elif worker.memory() > self._memory_limit:
                 worker.kill(LimitExceededError(f"Stopped at the memory limit of {self._memory_limit >> 20:,} MB."))
+            else:
+                continue
+            self._busy.remove(worker)  # its caller may be stuck behind a client that does not read
+        self._hand_out()
 
     def _renew_idle(self) -> None:
         for worker in list(self._idle):
@@ -157,7 +161,6 @@ class WorkerPool:
             if spare or grown:
                 self._idle.remove(worker)
                 self._spent.append(worker)
-        self._unmeasured.difference_update(self._spent)
         if len(self._idle) + len(self._busy) < self._warm and not self._closed.is_set():
             try:
                 self._idle.append(Worker(self._preload))

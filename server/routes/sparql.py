@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from sericin.kg.model.errors import InvalidInputError, UnsupportedFormatError
+from sericin.kg.model.errors import InvalidInputError, LimitExceededError, UnsupportedFormatError
 from sericin.kg.store.queries import Query
 from sericin.kg.store.service import SparqlService
 from sericin.kg.store.syntaxes import RDF_FORMATS, RESULT_FORMATS
@@ -15,6 +15,7 @@ from sericin.kg.store.updates import Update
 from sericin.server.negotiation import preferred
 from sericin.server.routes.sparql_streams import ChunkedResponse, request_body
 
+MAX_FIELDS = 10_000
 _FORM = b"application/x-www-form-urlencoded"
 _DIRECT = {b"application/sparql-query": "query", b"application/sparql-update": "update"}
 _RESULT_TYPES, _RDF_TYPES = tuple(RESULT_FORMATS), tuple(RDF_FORMATS)
@@ -27,25 +28,31 @@ async def sparql(request: Request) -> Response:
         fields = await _fields(request, service.limits.text_bytes)
     except UnicodeDecodeError:
         raise InvalidInputError("The request is not valid UTF-8.") from None
+    except ValueError:
+        raise LimitExceededError(f"The request has more than {MAX_FIELDS:,} parameters.") from None
     queries, updates = fields.get("query", []), fields.get("update", [])
     if len(queries) + len(updates) != 1:
         raise InvalidInputError("The request needs exactly one 'query' or one 'update'.")
     base = f"{request.scope['scheme']}://{request.headers.get('host', 'localhost')}/sparql"
     if queries:
-        graphs = fields.get("default-graph-uri", []), fields.get("named-graph-uri", [])
+        graphs = _graphs(fields, "default-graph-uri"), _graphs(fields, "named-graph-uri")
         types = preferred(request, _RESULT_TYPES), preferred(request, _RDF_TYPES)
         return ChunkedResponse(service.query(Query(queries[0], base, *graphs, *types)))
     if request.method != "POST":
         raise InvalidInputError("An update must be sent by POST.")
-    graphs = fields.get("using-graph-uri", []), fields.get("using-named-graph-uri", [])
+    graphs = _graphs(fields, "using-graph-uri"), _graphs(fields, "using-named-graph-uri")
     await service.update(Update(updates[0], base, *graphs))
     return Response(status_code=204)
+
+
+def _graphs(fields: dict[str, list[str]], name: str) -> list[str]:
+    return [graph for graph in fields.get(name, ()) if graph]  # a form sends the fields left empty too
 
 
 async def _fields(request: Request, max_bytes: int) -> dict[str, list[str]]:
     encoded = request.scope["query_string"].decode()
     if request.method != "POST":
-        return parse_qs(encoded, errors="strict")
+        return _parse(encoded)
     media_type, options = parse_options_header(request.headers.get("content-type", "").lower())
     if media_type != _FORM and media_type not in _DIRECT:
         names = ", ".join(name.decode() for name in (_FORM, *_DIRECT))
@@ -54,10 +61,14 @@ async def _fields(request: Request, max_bytes: int) -> dict[str, list[str]]:
         raise UnsupportedFormatError("SPARQL must be sent in UTF-8.")
     body = b"".join([piece async for piece in request_body(request, max_bytes)]).decode("utf-8-sig")
     if media_type == _FORM:
-        return parse_qs(f"{encoded}&{body}", errors="strict")
-    fields = parse_qs(encoded, errors="strict")
+        return _parse(f"{encoded}&{body}")
+    fields = _parse(encoded)
     fields.setdefault(_DIRECT[media_type], []).append(body)
     return fields
+
+
+def _parse(encoded: str) -> dict[str, list[str]]:
+    return parse_qs(encoded, keep_blank_values=True, errors="strict", max_num_fields=MAX_FIELDS)
 
 
 routes = [Route("/sparql", sparql, methods=["GET", "POST"])]

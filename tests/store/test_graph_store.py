@@ -56,12 +56,12 @@ def test_an_empty_document_leaves_an_empty_graph(endpoint):
 
 def test_large_compressed_uploads_replace_and_drop(endpoint):
     def packed(rows):
-        return gzip.compress("".join(f'<urn:x:{row}> <urn:x:p> "{row}" .\n' for row in rows).encode(), 1)
+        return gzip.compress("".join(f'<urn:x:{row:0400}> <urn:x:p> "{row}" .\n' for row in rows).encode(), 1)
 
     headers = {"Content-Type": "application/n-triples", "Content-Encoding": "gzip"}
-    content = packed(range(30_000)) + packed(range(30_000, 60_000))
+    content = packed(range(3000)) + packed(range(3000, 6000))
     assert endpoint.client.put("/graph-store?graph=urn:x:g", content=content, headers=headers).status_code == 201
-    assert endpoint.rows("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }") == ["60000"]
+    assert endpoint.rows("SELECT (COUNT(*) AS ?n) { ?s ?p ?o }") == ["6000"]
     files = {"file": ("more.NT.gz", packed([7]), "application/octet-stream")}
     assert endpoint.client.put("/graph-store?graph=urn:x:g", files=files).status_code == 204
     assert endpoint.rows(ALL) == ['<urn:x:g>\t"7"']
@@ -87,6 +87,7 @@ def test_large_compressed_uploads_replace_and_drop(endpoint):
         ("PUT", "urn:x:g", "multipart/form-data; boundary=b", "not multipart", 400, "multipart"),
         ("PUT", "urn:x:g", "application/ld+json", '{"@context": "urn:x:remote"}', 400, "context"),
         ("PUT", "urn:x:g", "application/rdf+xml", ENTITY_BOMB, 422, "entity 'e"),
+        ("PUT", "urn:x:g", "text/turtle", f"PREFIX : <urn:{'x' * 50_000}> :a :p {':b,' * 999} :c .", 422, "limit"),
         ("PUT", "urn:x:g", "text/turtle", NESTED_TERMS, 422, "nested"),
     ],
     ids=lambda value: str(value)[:20],

@@ -15,7 +15,7 @@ COUNT = f"SELECT (COUNT(*) AS ?n) {ENDLESS}"
 
 @pytest.fixture(scope="module")
 def hasty(tmp_path_factory):
-    limits = SparqlLimits(query_seconds=1, update_seconds=1, text_bytes=1 << 20)
+    limits = SparqlLimits(query_seconds=1, update_seconds=0.5, text_bytes=1 << 20, workers=1)
     with serving(tmp_path_factory.mktemp("store"), limits=limits) as endpoint:
         yield endpoint
 
@@ -36,6 +36,11 @@ def test_the_deadline_ends_a_query_and_an_update(hasty):
 def test_a_late_error_breaks_the_connection(hasty):
     with pytest.raises(httpx2.RemoteProtocolError, match="incomplete"):
         hasty.query(f"SELECT * {ENDLESS}", "text/csv")
+
+
+def test_a_client_that_stops_reading_keeps_no_worker_past_the_deadline(hasty):
+    with hasty.client.stream("GET", "/sparql", params={"query": f"SELECT * {ENDLESS}"}):
+        assert hasty.rows("SELECT (1 AS ?n) {}") == ["1"]
 
 
 def test_a_long_text_is_refused(hasty):
@@ -136,6 +141,7 @@ def test_load_redirects_and_escapes_reach_no_other_host(guarded, remotes):
         assert "--allow-host" in guarded.try_update(update).json()["detail"]
     assert guarded.try_update(f"LOAD <{closed}>; not valid").status_code == 403
     assert guarded.try_update(f"CREATE GRAPH <urn:x:e>; CREATE GRAPH <urn:x:e>; LOAD <{closed}>").status_code == 400
+    assert guarded.try_update(f"MOVE <urn:x:e> TO DEFAULT; INSERT {{}} WHERE {{ SERVICE <{closed}> {{}} }}").is_error
     assert guarded.query(f"ASK {{ SERVICE <{allowed}moved> {{}} }}").status_code == 502
     assert guarded.query(f"ASK {{ \\u0053ERVICE <{closed}> {{}} }}").status_code == 400
     assert remotes[1].requests == []

@@ -21,9 +21,10 @@ def stores(rng):
     """The same named graphs twice: alone, and with their merge as the default graph."""
     lines = [f"{rng.choice(NODES)} {rng.choice(PREDICATES)} {rng.choice(NODES + VALUES)} ." for _ in range(22)]
     split, merged = memory_store(), memory_store()
+    unshared = NamedNode(rng.choice(["urn:x:q", "urn:x:none"]))
     for quad in parse(PROLOGUE + EXTRAS + "\n".join(lines), RdfFormat.TURTLE):
         merged.add(quad)
-        for graph in rng.sample(GRAPHS, rng.randint(1, 3)):
+        for graph in GRAPHS[:1] if quad.predicate == unshared else rng.sample(GRAPHS, rng.randint(1, 3)):
             for store in (split, merged):
                 store.add(Quad(*quad.triple, graph))
     return split, merged
@@ -79,6 +80,10 @@ class Queries:
     def group(self, depth):
         return "{ " + " ".join([self.triples(), *(self.element(depth) for _ in range(self.pick([0, 1, 1, 2])))]) + " }"
 
+    def select(self):
+        values = f"VALUES {self.pick(VARIABLES)} {{ :a :c UNDEF }}"
+        return f"SELECT * {self.group(2)} {self.pick(['', '', values])}"
+
 
 def outcome(results):
     if isinstance(results, QueryTriples):
@@ -98,7 +103,7 @@ def check(query, split, merged):
 def test_random_queries(seed):
     rng = random.Random(seed)
     split, merged = stores(rng)
-    answers = [check(f"SELECT * {Queries(rng).group(2)}", split, merged) for _ in range(40)]
+    answers = [check(Queries(rng).select(), split, merged) for _ in range(40)]
     assert sum(bool(rows) for _, rows in answers) > 10
 
 
