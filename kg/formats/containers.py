@@ -55,6 +55,8 @@ def zip_entries(path: Path) -> Iterator[dict[str, Opener]]:
                 if name in entries:
                     raise InvalidInputError(f"The zip holds '{name}' twice.")
                 entries[name] = partial(_opened_member, archive, member)
+                with entries[name]():  # compares the two copies of the name, since a damaged one would hide a task
+                    pass
         folders = {name[:position] for name in entries for position, sign in enumerate(name) if sign == "/"}
         if both := folders.intersection(entries):
             raise InvalidInputError(f"The zip holds '{min(both)}' both as a file and as a folder.")
@@ -103,7 +105,7 @@ def _check_member(name: str, member: ZipInfo) -> None:
         raise InvalidInputError(f"'{name}' is encrypted. Zip the project without a password.")
     if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # the others are inflated without a bound
         raise InvalidInputError(f"'{name}' uses an unusual compression method. Zip the project with deflate.")
-    if member.header_offset < 0:
+    if member.header_offset < 0 or b"PK\1\2" in member.comment + member.extra:  # a wrong length hides later entries
         raise InvalidInputError(f"'{name}' is damaged in the zip.")
 
 

@@ -1,9 +1,10 @@
 """Where credentials stand in a piece of text. Each finder finds the same places again once they are masked."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
+MASK = "********"
 ENCRYPTED = "PASSWORD_PARAMETER:"  # with a key that only the exporting server has
 
 
@@ -12,9 +13,7 @@ class Span:
     start: int
     end: int
     parameter: str = ""  # within a document
-
-    def moved(self, offset: int, parameter: str) -> Span:
-        return Span(self.start + offset, self.end + offset, parameter)
+    derived: bool = False  # a template computes it from a sensitive variable, so nobody enters it
 
 
 _SECRET_NAME = re.compile(
@@ -31,18 +30,20 @@ _SHORT_NAMES = {"key", "sig", "signature", "x-amz-signature", "auth", "appid", "
 _URL = re.compile(r"(?<![\w+.-])(?:jdbc:|[A-Za-z][\w+.-]{0,40}://)(?:(?!\]\]>)(?:\{[^{}\n<]{0,500}\}|[^\s\"<>]))+")
 # People write passwords with '@' and '/' without encoding them.
 _USER_INFO = re.compile(
-    r"://[^\s:/?#\[\];]{0,256}:(?!\d+[/?;#])(\S{1,2000}?)@(?=[^\s@/?;]*+(?:[/?;]|$))"
+    r"://[^\s:/?#\[\];]{0,256}:(?!\d+[/?;#])([^?;]{1,2000}|.{1,2000}?)@(?=[^@/?;]*+(?:[/?;]|$))"
     r"|^https?://([^\s:/?#@]+)@"
     r"|^jdbc:oracle:\w+:[^\s/@]+/(\S{1,500})@",
     re.IGNORECASE,
 )
 _PAIR_NAME = re.compile(r"(?<![^\s?&;,:])([\w.-]{1,100})=")
-_PAIR_VALUE = re.compile(
-    r"""\{(?![{%]) (?:\}\}|[^}\n]){0,500} \} | '[^'\n]{0,500}' | "[^"\n]{0,500}"  # as connection strings quote
-      | (?: &(?:lt|gt|quot|apos|\#\w+); | \{\{[^}\n]{0,500}\}\} | [^\s&;] )+""",
-    re.VERBOSE,
+_QUOTED = r"""(?:\{(?![{%])(?:\}\}|[^}\n]){0,500}\}|'[^'\n]{0,500}'|"[^"\n]{0,500}")"""
+_QUERY_VALUE = re.compile(rf"{_QUOTED}|(?:&(?:lt|gt|quot|apos|#\w+);|\{{\{{[^}}\n]{{0,500}}\}}\}}|[^\s&;])+")
+_PROPERTY_VALUE = re.compile(rf"{_QUOTED}|(?:&(?:amp|lt|gt|quot|apos);|[^;\r\n])+")  # after ';', as in ODBC and JDBC
+_LINE_END = r"&#(?:1[03]|x[AD]);"  # as an XML attribute has it
+_HEADER = re.compile(
+    rf"(?:^|{_LINE_END})[ \t]*(?P<name>[\w-]{{1,100}})[ \t]*:[ \t]*+(?P<value>(?:(?!{_LINE_END})[^\r\n])+)",
+    re.MULTILINE,
 )
-_HEADER = re.compile(r"^[ \t]*(?P<name>[\w-]{1,100})[ \t]*:[ \t]*(?P<value>\S[^\r\n]*)", re.MULTILINE)
 _JSON_MEMBER = re.compile(r"""("|&quot;)(?P<name>[\w.-]{1,100})\1\s*:\s*\1(?P<value>(?:\\.|(?!\1)[^\\\n])+)""")
 _HOLDS_SETTINGS = re.compile(
     r"header|param|propert(y|ies)$|option|connection|config|content|body|dsn|ur[il]$", re.IGNORECASE
@@ -57,18 +58,24 @@ def is_secret_name(name: str) -> bool:
 def in_urls(text: str, *, short_names: bool = True) -> Iterator[Span]:
     if "://" in text or "jdbc:" in text:
         for url in _URL.finditer(text):
-            spans = (Span(*match.span(match.lastindex or 0)) for match in _USER_INFO.finditer(url[0]))
-            for span in (*spans, *_in_pairs(url[0], _SHORT_NAMES if short_names else ())):
-                yield span.moved(url.start(), "")
+            for span in _in_url(url[0], _SHORT_NAMES if short_names else ()):
+                yield Span(url.start() + span.start, url.start() + span.end)
+
+
+def _in_url(url: str, short_names: Container[str]) -> Iterator[Span]:
+    yield from (Span(*match.span(match.lastindex or 0)) for match in _USER_INFO.finditer(url))
+    yield from _in_pairs(url, short_names)
 
 
 def _in_pairs(text: str, short_names: Container[str]) -> Iterator[Span]:
     position = 0
     while name := _PAIR_NAME.search(text, position):
         position = name.end()
-        if (is_secret_name(name[1]) or name[1].lower() in short_names) and (value := _PAIR_VALUE.match(text, position)):
-            yield Span(*value.span())
-            position = value.end()
+        if is_secret_name(name[1]) or name[1].lower() in short_names:
+            is_property = text.endswith(";", 0, name.start()) and not text.endswith("&amp;", 0, name.start())
+            if value := (_PROPERTY_VALUE if is_property else _QUERY_VALUE).match(text, position):
+                yield Span(*value.span())
+                position = value.end()
 
 
 def _in_fields(text: str) -> Iterator[Span]:
@@ -79,12 +86,40 @@ def _in_fields(text: str) -> Iterator[Span]:
 
 def in_parameter(name: str, text: str, *, secret: bool, settings: bool = True) -> list[Span]:
     """`secret` means that the whole value is one. Without `settings` the text is data, in which only URLs count."""
+    whole = [Span(0, len(text))]
     if text and (secret or text.lstrip().startswith(ENCRYPTED)):
-        return [Span(0, len(text))]
-    spans = list(in_urls(text, short_names=settings))
-    if settings and _HOLDS_SETTINGS.search(name):
+        return whole
+    if not settings:
+        return joined(in_urls(text, short_names=False))
+    spans = _in_setting(name, text)
+    if not spans:
+        return whole if text == MASK else []
+    # Text so irregular that masking changes how it reads is hidden as a whole, or it could not be put together again.
+    public = masked(text, spans)
+    again = _in_setting(name, public)
+    return spans if len(again) == len(spans) and masked(public, again) == public else whole
+
+
+def _in_setting(name: str, text: str) -> list[Span]:
+    spans = list(in_urls(text))
+    if _URL.match(text) and "\n" not in text:  # the whole value is the URL, so its password may hold spaces and quotes
+        spans += _in_url(text, _SHORT_NAMES)
+    if _HOLDS_SETTINGS.search(name):
         spans += (*_in_pairs(text, _SHORT_NAMES), *_in_fields(text))
     return joined(spans)
+
+
+def replaced(text: str, spans: Sequence[Span], replacements: Iterable[str]) -> str:
+    parts: list[str] = []
+    position = 0
+    for span, replacement in zip(spans, replacements, strict=True):
+        parts += (text[position : span.start], replacement)
+        position = span.end
+    return "".join(parts) + text[position:]
+
+
+def masked(text: str, spans: Sequence[Span]) -> str:
+    return replaced(text, spans, [MASK] * len(spans))
 
 
 def outside_references(template: str, spans: Iterable[Span]) -> list[Span]:
@@ -97,13 +132,13 @@ def joined(spans: Iterable[Span]) -> list[Span]:
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):
         if result and span.start <= result[-1].end:
             last = result.pop()
-            span = Span(last.start, max(last.end, span.end), last.parameter)
+            span = replace(last, end=max(last.end, span.end))
         result.append(span)
     return result
 
 
 # Patterns rather than a parser, since the documents of a task that cannot load may be ill-formed or cut off.
-_TAG = re.compile(r"""<\s*(?P<tag>[\w:]*)(?P<attributes>(?:"[^"<]*"?|'[^'<]*'?|[^<>"'])*+)>?""")
+_TAG = re.compile(r"""(?:<|(?<=>)(?=\w))\s*(?P<tag>[\w:]*)(?P<attributes>(?:"[^"<]*"?|'[^'<]*'?|[^<>"'])*+)>?""")
 _ATTRIBUTE = re.compile(r"""(?<![\w:])(name|value)\s*=\s*(?:"([^"]*)|'([^']*)|([^\s"']+))""")
 _CONTENT = re.compile(r"\s*<!\[CDATA\[((?:\]\]\]\]><!\[CDATA\[>|(?!\]\]>|</Param>).)*+)|([^<]*)", re.DOTALL)
 

@@ -28,17 +28,27 @@ from sericin.kg.plugins.parameters import Password
 from sericin.kg.plugins.registry import Registry
 from sericin.kg.workspace.credential_patterns import (
     ENCRYPTED,
+    MASK,
     Span,
     document_values,
     in_parameter,
     in_urls,
     is_secret_name,
     joined,
+    masked,
     outside_references,
+    replaced,
 )
 from sericin.kg.workspace.secrets import Secrets
 
-MASK = "********"
+__all__ = [
+    "MASK",
+    "missing_credentials",
+    "split_credentials",
+    "split_task_credentials",
+    "with_credentials",
+    "without_task",
+]
 
 _REGISTRIES: Mapping[str, Registry[Any]] = {"dataset": DATASETS, "transformer": TRANSFORMERS}
 _ADDRESS_NAME = re.compile(r"(url|uri|endpoint|host|hostname|servers?|address|proxy|port|dsn)$", re.IGNORECASE)
@@ -51,7 +61,7 @@ class _Credential:
     key: str  # its place and the address that it is for
     label: str
     text: str
-    derived: bool  # a template computes it from a sensitive variable, so nobody enters it
+    derived: bool
 
 
 type _Exchange = Callable[[_Credential], str]
@@ -122,18 +132,15 @@ class _Text:
     derived: bool = False
 
     def exchanged(self, key: str, label: str, exchange: _Exchange) -> str:
-        parts: list[str] = []
-        position = 0
-        for index, span in enumerate(self.spans):
+        def found(index: int, span: Span) -> _Credential:
             place = f"{label}, parameter '{span.parameter}'" if span.parameter else label
-            found = _Credential(f"{key}/{index}", place, self.text[span.start : span.end], self.derived)
-            parts += (self.text[position : span.start], exchange(found))
-            position = span.end
-        return "".join(parts) + self.text[position:]
+            return _Credential(f"{key}/{index}", place, self.text[span.start : span.end], self.derived or span.derived)
+
+        return replaced(self.text, self.spans, (exchange(found(*each)) for each in enumerate(self.spans)))
 
     @property
     def masked(self) -> str:
-        return self.exchanged("", "", lambda _: MASK)
+        return masked(self.text, self.spans)
 
 
 def _template(name: str, template: str, *, secret: bool) -> _Text:
@@ -156,14 +163,14 @@ class _Variables:
         known = cls()
         for variable in project.variables:
             name, derived = variable.name, known.reveals(variable.template or "")
-            secret = variable.sensitive or derived or variable.value == MASK
+            secret = variable.sensitive or derived
             known.values[name] = _Text(variable.value, in_parameter("config", variable.value, secret=secret), derived)
             known.templates[name] = _template("config", variable.template or "", secret=variable.sensitive)
             if secret or known.values[name].spans:
                 known.revealing.add(name)
             if variable.template:
                 known.addresses[name] = known.templates[name].masked
-            elif secret:
+            elif known.values[name].masked == MASK:
                 known.addresses[name] = _exchanged_variable(variable, known, _restoring(stored)).value
             else:
                 known.addresses[name] = known.values[name].masked
@@ -260,7 +267,7 @@ class _TaskScan:
             documents[name] = text.exchanged(key, f"Task '{self.task_id}'", self.exchange)
             for secret in {document[span.start : span.end] for span in text.spans} - {MASK}:
                 reason = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", MASK, reason)  # it may quote a value
-        return replace(task, documents=documents, reason=_Text(reason, joined(in_urls(reason))).masked)
+        return replace(task, documents=documents, reason=masked(reason, joined(in_urls(reason))))
 
     def _in_document(self, document: str) -> list[Span]:
         values = list(document_values(document))
@@ -271,8 +278,12 @@ class _TaskScan:
                 found = _template(value.name, value.text, secret=is_secret_name(value.name)).spans
             else:
                 found = in_parameter(value.name, value.text, secret=value.name in derived or is_secret_name(value.name))
-            spans += (span.moved(value.start, value.name) for span in found)
-        return joined([*spans, *outside_references(document, in_urls(document))])
+            is_derived = value.name in derived and not value.is_template
+            spans += (Span(value.start + each.start, value.start + each.end, value.name, is_derived) for each in found)
+        # Outside the parameters, only URLs can be recognised.
+        read = joined(Span(value.start, value.start + len(value.text)) for value in values)
+        rest = replaced(document, read, (" " * (span.end - span.start) for span in read))
+        return joined([*spans, *outside_references(document, in_urls(rest))])
 
 
 def _secret_parameters(use: PluginUse) -> Callable[[str], bool]:

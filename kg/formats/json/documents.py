@@ -1,6 +1,7 @@
 """Checking and merging parsed JSON, with errors that point into the document."""
 
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
@@ -8,7 +9,7 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
 from sericin.kg.formats.normal_form import MAX_DEPTH, TOO_DEEP
-from sericin.kg.model.errors import InvalidInputError, did_you_mean
+from sericin.kg.model.errors import InvalidInputError
 
 type Json = dict[str, Any]
 
@@ -22,10 +23,12 @@ class Wire(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _without_nulls(cls, fields: object) -> object:
-        if isinstance(fields, dict):
-            return {name: value for name, value in fields.items() if value is not None}
-        return fields
+    def _given_fields(cls, fields: object) -> object:
+        return _without_nulls(fields)
+
+
+def _without_nulls(fields: object) -> object:
+    return {name: value for name, value in fields.items() if value is not None} if isinstance(fields, dict) else fields
 
 
 def as_text(value: object) -> str:
@@ -39,20 +42,24 @@ def as_text(value: object) -> str:
     raise ValueError("a parameter is a string, a number or a boolean")
 
 
-def _flattened(parameters: object) -> object:
+def flattened(parameters: object) -> object:
     """Nested parameters get dotted names, such as `selection.typeUri`."""
     if not isinstance(parameters, dict):
         return parameters
     flat: Json = {}
     for name, value in parameters.items():
-        if isinstance(nested := _flattened(value), dict):
+        if isinstance(nested := flattened(value), dict):
             flat |= {f"{name}.{inner}": text for inner, text in nested.items()}
-        elif value is not None:
+        else:
             flat[name] = value
     return flat
 
 
-type WireParameters = Annotated[dict[str, Annotated[str, BeforeValidator(as_text)]], BeforeValidator(_flattened)]
+def _set_parameters(parameters: object) -> object:
+    return _without_nulls(flattened(parameters))
+
+
+type WireParameters = Annotated[dict[str, Annotated[str, BeforeValidator(as_text)]], BeforeValidator(_set_parameters)]
 
 
 def check_document(document: object) -> Json:
@@ -101,10 +108,18 @@ def _steps(value: object, location: Sequence[str | int]) -> list[str]:
     for position, step in enumerate(location, 1):
         if isinstance(value, dict) and step == value.get("type") and not tag_passed and position < len(location):
             tag_passed = True
-        elif (isinstance(value, dict) and step in value) or (isinstance(value, list) and step in range(len(value))):
+        elif (isinstance(value, dict) and value.get(step) is not None) or (
+            isinstance(value, list) and step in range(len(value))
+        ):
             steps.append(str(step).replace("~", "~0").replace("/", "~1"))
             value, tag_passed = value[step], False  # type: ignore[index]
     return steps
+
+
+def misspelling(name: str, fields: object) -> str:
+    """A sentence to append to a message, if one of the fields was probably meant to be `name`."""
+    nearest = get_close_matches(name, fields, n=1, cutoff=0.8) if isinstance(fields, dict) else []
+    return f" Is '{nearest[0]}' misspelt?" if nearest else ""
 
 
 def _cause(problem: ErrorDetails) -> str:
@@ -112,9 +127,7 @@ def _cause(problem: ErrorDetails) -> str:
     match problem["type"]:
         case "missing":
             name = str(problem["loc"][-1])
-            given = problem["input"] if isinstance(problem["input"], dict) else ()
-            misspelt = [key for key in given if abs(len(key) - len(name)) < 3 and did_you_mean(key, [name])]
-            return f"the field '{name}' is missing." + (f" Is '{misspelt[0]}' misspelt?" if misspelt else "")
+            return f"the field '{name}' is missing.{misspelling(name, problem['input'])}"
         case "union_tag_not_found":
             return "the field 'type' is missing."
         case "union_tag_invalid":
@@ -122,7 +135,7 @@ def _cause(problem: ErrorDetails) -> str:
         case "model_type" | "model_attributes_type" | "dict_type":
             return "an object is expected."
     message = problem["msg"].removeprefix("Value error, ")
-    return f"{message[0].lower()}{message[1:]}."
+    return message[0].lower() + message[1:] + ("" if message.endswith("?") else ".")
 
 
 def deep_merge(base: Json, patch: Json) -> Json:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from sericin.kg.formats.json.annotations import WireCanvas, write_layout
-from sericin.kg.formats.json.documents import Json, Wire, WireParameters, check_document, validated
+from sericin.kg.formats.json.documents import Json, Wire, WireParameters, check_document, misspelling, validated
 from sericin.kg.formats.json.inputs import WireInput, write_input
 from sericin.kg.formats.normal_form import normal_linkage_rule, normal_reference_links
 from sericin.kg.formats.spellings import full_name
@@ -68,6 +68,13 @@ class WireLinkageRule(WireCanvas):
     link_type: str = ""
     inverse_link_type: str = ""
     exclude_self_references: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _not_empty_by_mistake(cls, fields: object) -> object:
+        if isinstance(fields, dict) and (hint := misspelling("operator", fields)) and "operator" not in fields:
+            raise ValueError(f"the field 'operator' is missing.{hint}")
+        return fields
 
     def read(self, prefixes: Prefixes, at: str) -> LinkageRule:
         with located(f"At {at}/linkType"):

@@ -28,7 +28,8 @@ def both_shapes(parameters: Json) -> Json:
 
 def one_shape(data: Json, names: Iterable[str], at: str) -> tuple[Json, dict[str, str]]:
     """The settings as current Silk has them, and a pointer to where each was found."""
-    nested, checksums = data.get("parameters") or {}, data.get("checksums")
+    nested, checksums = data.get("parameters"), data.get("checksums")
+    nested = {} if nested is None else nested
     if not isinstance(nested, dict):
         raise InvalidInputError(f"At {at}/parameters: an object is expected.")
     settings: Json = {}

@@ -7,7 +7,15 @@ from pydantic import BeforeValidator, Field
 from pydantic.alias_generators import to_camel
 
 from sericin.kg.formats.json.annotations import WireMetadata, write_metadata
-from sericin.kg.formats.json.documents import Json, Wire, WireParameters, check_document, deep_merge, validated
+from sericin.kg.formats.json.documents import (
+    Json,
+    Wire,
+    WireParameters,
+    check_document,
+    deep_merge,
+    flattened,
+    validated,
+)
 from sericin.kg.formats.json.linkage import (
     WireLinkageRule,
     WireReferenceLinks,
@@ -174,9 +182,9 @@ def _implied_type(data: Json) -> str:
 
 def merge_task(task: Task, patch: object, prefixes: Prefixes) -> Task:
     """Change only what `patch` names, in either shape. `null` removes a parameter. The id and the kind stay."""
-    _, data, at = _opened(patch)
+    envelope, data, at = _opened(patch)
     task_type = TASK_TYPES[kind_of(task)]
-    if (data.get("taskType") or task_type) != task_type:
+    if (data.get("taskType") or envelope.task_type or task_type) != task_type:
         raise InvalidInputError(f"At {at}/taskType: '{task.id}' is a {task_type} task, and a patch cannot change that.")
     metadata = write_metadata(task.metadata) | (check_document(patch).get("metadata") or {})
     base = _data(task, prefixes)
@@ -185,7 +193,7 @@ def merge_task(task: Task, patch: object, prefixes: Prefixes) -> Task:
             raise InvalidInputError(f"Task '{task.id}' could not be loaded, so only its metadata can be changed.")
         return replace(task, metadata=normal_metadata(validated(WireMetadata, metadata).read()))
     if isinstance(task, DatasetTask):
-        merged = deep_merge(base, data)
+        merged = deep_merge(base, data | {name: flattened(data.get(name, {})) for name in ("parameters", "templates")})
     else:
         settings, _ = one_shape(data, map(to_camel, _SETTINGS[task_type].model_fields), at)
         merged = deep_merge(base, {"parameters": settings, "templates": data.get("templates", {})})
