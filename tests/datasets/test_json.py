@@ -152,7 +152,11 @@ def test_files_as_people_save_them(file, content):
     [
         ('[{"a": 1},\n{"a": ', "line 2, column 7: .*ends in the middle"),
         ('{"a": 1}\n{"a": 2,}\n', "line 2, column .*trailing comma"),
-        ('{"a":\nNaN}', "line 2, column .*invalid character"),
+        ('{"a":\nNaN}', "line 2, column 1: .*cannot hold NaN"),
+        ('{"a": 1 // one\n}', "line 1, column 9: .*cannot hold comments"),
+        ("{'a': 1}", "double quotes"),
+        ("[-Infinity]", "cannot hold NaN or Infinity"),
+        (" \n", "the file is empty"),
         ("2024-01-02", "line 1, .*not well-formed"),
         ("1-2", "run into each other"),
         ('[\n"Müller"]'.encode("cp1252"), "line 2, column 3: the text is not valid UTF-8"),
@@ -203,9 +207,11 @@ def test_what_matches_nothing_is_warned_of(file):
     ]
 
 
-@pytest.mark.parametrize("content", ["", " \n", "[]", "null"])
-def test_a_file_without_entities(file, content):
-    data = file(content)
+@pytest.mark.parametrize(
+    ("content", "name"), [("", "a.jsonl"), ("\n", "a.ndjson"), ("[]", "a.json"), ("null", "a.json")]
+)
+def test_a_file_without_entities(file, content, name):
+    data = file(content, name)
     assert (data.read("", "a"), data.paths(), len(data.context.warnings)) == ([], {}, 1)
 
 

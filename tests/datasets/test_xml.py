@@ -122,7 +122,7 @@ def test_what_the_file_declares_takes_effect(file):
         ('<!DOCTYPE r [\n<!ENTITY x SYSTEM "other.txt">]><r>&x;</r>', "line 2.*external entity 'x'"),
         ('<!DOCTYPE r SYSTEM "r.dtd">\n<r a="&uuml;"/>', "line 2.*External DTDs are not loaded"),
         ("<r>\nü</r>".encode("cp1252"), "line 2, column 1.*not valid UTF-8"),
-        ('<?xml version="1.0" encoding="rot13"?><r/>', "line 1.*encoding 'rot13' is unknown"),
+        ('<?xml version="1.0" encoding="rot13"?><r/>', "line 1.*no charset 'rot13'"),
     ],
 )
 def test_refusals_name_the_place(file, content, message):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from sericin.kg.datasets.dataset import Dataset, SourcePath, Staged, Staging, dataset
 from sericin.kg.datasets.files import Member, members, plain_name, staged_file
+from sericin.kg.datasets.trees.json_text import is_json_lines
 from sericin.kg.datasets.trees.json_writer import JsonWriter
 from sericin.kg.datasets.trees.writing import TreeWriter, check_depth
 from sericin.kg.datasets.trees.xml_writer import XmlWriter
@@ -33,6 +34,8 @@ _NOT_HIDDEN = r"^(?!.*[\/\\]\..*$|^\..*$)"
 
 
 class TreeDataset(Dataset, ABC):
+    _suffix: str  # of the entry that is written into a zip archive
+
     def __init__(
         self, context: PluginContext, file: str, base_path: str, uri_pattern: str, max_depth: int, zip_file_regex: str
     ) -> None:
@@ -70,7 +73,7 @@ class TreeDataset(Dataset, ABC):
         with located(place):
             check_depth(schema, self._max_depth)
             writer = self._writer()
-        with staged_file(staging, self._file) as (stream, staged):
+        with staged_file(staging, self._file, self._suffix) as (stream, staged):
             writer.write(schema, batches, stream, place)
         return [staged]
 
@@ -90,6 +93,8 @@ class TreeDataset(Dataset, ABC):
 @dataset("json", "JSON", "File")
 class JsonDataset(TreeDataset):
     """A JSON or JSON Lines file. A type is the path to the nodes that are the entities."""
+
+    _suffix = ".json"
 
     def __init__(
         self,
@@ -116,12 +121,14 @@ class JsonDataset(TreeDataset):
         return JsonSyntax(self._navigate_into_arrays, self._keep_number_spelling)
 
     def _writer(self) -> TreeWriter:
-        return JsonWriter(self._template, as_lines=plain_name(self._file).lower().endswith((".jsonl", ".ndjson")))
+        return JsonWriter(self._template, as_lines=is_json_lines(plain_name(self._file)))
 
 
 @dataset("xml", "XML", "File")
 class XmlDataset(TreeDataset):
     """An XML file. A type is the path from the root element to the nodes that are the entities."""
+
+    _suffix = ".xml"
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Strings as JSON spells them."""
+"""What reading and writing JSON have in common."""
 
 import polars as pl
 
@@ -6,6 +6,10 @@ import polars as pl
 _ESCAPES = {chr(code): f"\\u{code:04X}" for code in range(32)} | {
     character: "\\" + letter for character, letter in zip('"\\\b\f\n\r\t', '"\\bfnrt', strict=True)
 }
+
+
+def is_json_lines(file_name: str) -> bool:
+    return file_name.lower().endswith((".jsonl", ".ndjson"))
 
 
 def json_strings(values: pl.Series) -> pl.Series:

@@ -12,6 +12,7 @@ from sericin.kg.datasets.files import Member
 from sericin.kg.datasets.trees._reader.source_text import SourceText
 from sericin.kg.datasets.trees._reader.strings import changed, slices
 from sericin.kg.datasets.trees._reader.tree import Integers, Kind
+from sericin.kg.datasets.trees.json_text import is_json_lines
 from sericin.kg.model.errors import InvalidInputError
 
 _CLOSER, _COLON, _COMMA = range(len(Kind), len(Kind) + 3)
@@ -25,6 +26,14 @@ _SPACE, _SIGN, _WORD = range(3)
 _BYTE_CLASSES = bytes(_SPACE if byte in b' \t\n"' else _SIGN if byte in b"{}[]:," else _WORD for byte in range(256))
 
 _CHECKER = msgspec.json.Decoder(msgspec.Raw)
+_SLIPS = re.compile(rb"(?P<number>NaN|Infinity)|(?P<comment>//|/\*|#)|(?P<quote>')|(?P<fence>```)|(?P<markup><)")
+_SLIP_CAUSES = {
+    "number": "it cannot hold NaN or Infinity. Write null, or put the word in quotes",
+    "comment": "it cannot hold comments",
+    "quote": "strings take double quotes",
+    "fence": "remove the Markdown fence around it",
+    "markup": "this looks like XML or HTML",
+}
 
 
 def json_rows(member: Member, with_places: bool) -> Iterator[pl.DataFrame]:
@@ -32,6 +41,7 @@ def json_rows(member: Member, with_places: bool) -> Iterator[pl.DataFrame]:
         encoding = json.detect_encoding(stream.peek(4)[:4])  # type: ignore[attr-defined]
         text = SourceText(stream, encoding, member.place, with_places)
         containers: list[int] = []  # the kinds of those that are open where the pending text starts
+        has_values = False
         while not text.ended:
             text.read()
             starts, ends, kinds = _tokens(text.pending)
@@ -45,10 +55,14 @@ def json_rows(member: Member, with_places: bool) -> Iterator[pl.DataFrame]:
             size = len(text.pending) if text.ended else int(starts[count])
             kinds, depths = kinds[:count], depths[:count]
             still_open = [] if text.ended else _open_containers(containers, kinds, depths_after[:count])
-            _check(text, size, containers, still_open, np.count_nonzero((depths == 1) & (kinds < _CLOSER)))
+            _check(text, size, containers, still_open, int(np.count_nonzero((depths == 1) & (kinds < _CLOSER))))
             yield _rows(text, starts, ends, kinds, depths)
             containers = still_open
             text.consume(size)
+            has_values |= bool(count)
+    # A failed export leaves an empty file, which must not empty the output. JSON Lines can be empty by right.
+    if not has_values and not is_json_lines(member.name):
+        raise InvalidInputError(f"{member.place}, line 1: the file is empty.")
 
 
 def _tokens(text: bytes) -> tuple[Integers, Integers, Integers]:
@@ -93,7 +107,10 @@ def _check(text: SourceText, size: int, before: list[int], after: list[int], top
     except msgspec.DecodeError as error:
         found = re.fullmatch(r"JSON is malformed: (.*) \(byte (\d+)\)", str(error))
         cause, offset = (found[1], int(found[2]) - len(prefix)) if found else ("it ends in the middle of a value", size)
-        raise InvalidInputError(f"{text.at(min(offset, size))}: the JSON is not well-formed: {cause}.") from error
+        offset = min(offset, size)
+        if found and (slip := _SLIPS.match(text.pending, offset)):
+            cause = _SLIP_CAUSES[str(slip.lastgroup)]
+        raise InvalidInputError(f"{text.at(offset)}: the JSON is not well-formed: {cause}.") from error
     if len(values) != top_values + bool(before):  # msgspec reads 1-2 as two values
         raise InvalidInputError(f"{text.at(0)}: the JSON is not well-formed: values after here run into each other.")
 

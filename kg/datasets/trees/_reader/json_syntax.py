@@ -13,15 +13,18 @@ import polars as pl
 from sericin.kg.datasets.files import Member
 from sericin.kg.datasets.trees._reader.json_nodes import json_rows
 from sericin.kg.datasets.trees._reader.moves import Child, Descendants, Items, Moves
-from sericin.kg.datasets.trees._reader.strings import changed, joined, kept, mapped
+from sericin.kg.datasets.trees._reader.strings import changed, joined, kept
 from sericin.kg.datasets.trees._reader.syntax import COLUMN_READINGS, Syntax
 from sericin.kg.datasets.trees._reader.tree import Integers, Kind, Mask, Tree
 from sericin.kg.datasets.trees.json_text import json_strings
 from sericin.kg.model.names import form_encode
+from sericin.kg.operators.distinct import by_distinct
+from sericin.kg.operators.java_text import utf16_lengths
 
 _EXACT = decimal.Context(decimal.MAX_PREC, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX, traps=[])
 _RESPELLED = r"[eE]|^-0|^0\.0{6}"
-_OPENERS, _CLOSERS = pl.Series(["{", "[", ""]), pl.Series(["}", "]"])
+# By kind, with all scalars counting as strings.
+_OPENERS, _CLOSERS = pl.Series(["{", "[", ""]), pl.Series(["}", "]", ""])
 
 
 class JsonSyntax(Syntax):
@@ -67,7 +70,7 @@ class JsonSyntax(Syntax):
             case "#text" | "#arrayText":
                 return self._compact(tree, nodes)
             case "#uuid":
-                return mapped(self.texts(tree, nodes), _name_based_uuid)
+                return by_distinct(_name_based_uuid, pl.String)(self.texts(tree, nodes))
         return kept(self._scalars(tree, nodes), tree.kind[nodes] > Kind.ARRAY)
 
     def ids(self, tree: Tree, nodes: Integers) -> tuple[pl.Series, pl.Series]:
@@ -75,9 +78,7 @@ class JsonSyntax(Syntax):
         return _java_hashes(texts).cast(pl.String), texts
 
     def uri_prefixes(self, tree: Tree, nodes: Integers, members: Sequence[Member]) -> pl.Series:
-        numbers = tree.get("member", nodes)
-        prefixes = {number: members[number].uri_prefix for number in numbers.unique()}
-        return numbers.replace_strict(prefixes, return_dtype=pl.String)
+        return by_distinct(lambda number: members[number].uri_prefix, pl.String)(tree.get("member", nodes))
 
     def traits(self, tree: Tree, nodes: Integers) -> tuple[Mask, Mask]:
         kinds = tree.kind[nodes]
@@ -89,7 +90,7 @@ class JsonSyntax(Syntax):
         if self._keep_number_spelling or not is_number.any():
             return texts
         differs = kept(texts, is_number).str.contains(_RESPELLED + ("|.0$" if strip_zeros else ""))
-        return changed(texts, differs, partial(mapped, function=partial(_java_decimal, strip_zeros=strip_zeros)))
+        return changed(texts, differs, by_distinct(partial(_java_decimal, strip_zeros=strip_zeros), pl.String))
 
     def _compact(self, tree: Tree, nodes: Integers) -> pl.Series:
         """Each node as JSON without spaces."""
@@ -106,15 +107,15 @@ class JsonSyntax(Syntax):
         tokens = np.empty(2 * len(rows), np.int64)
         tokens[places] = np.arange(len(rows))
         tokens[places + 2 * tree.size[rows] - 1] = np.minimum(kinds, Kind.STRING).astype(np.int64) + len(rows)
-        return joined(openings.append(_CLOSERS).extend_constant("", 1).gather(tokens), 2 * tree.size[nodes])
+        return joined(openings.append(_CLOSERS).gather(tokens), 2 * tree.size[nodes])
 
 
 def _java_decimal(number: str, strip_zeros: bool) -> str:
     """As Java's BigDecimal prints it, which Python's Decimal does too, except that it knows a negative zero."""
-    value = _EXACT.create_decimal(number)
     if len(number.lower().partition("e")[2]) > len(str(2**31)):  # no BigDecimal, and perhaps no Decimal either
         return number
-    return str(_EXACT.normalize(_EXACT.plus(value)) if strip_zeros else _EXACT.plus(value))
+    value = _EXACT.plus(decimal.Decimal(number))
+    return str(_EXACT.normalize(value) if strip_zeros else value)
 
 
 def _name_based_uuid(text: str) -> str:
@@ -124,7 +125,7 @@ def _name_based_uuid(text: str) -> str:
 def _java_hashes(texts: pl.Series) -> pl.Series:
     """Java's `String.hashCode`: the units of UTF-16 as the digits of a number in base 31, modulo 2**32."""
     units = np.frombuffer(texts.str.join("").item().encode("utf-16-le"), "<u2")
-    lengths = (texts.str.len_chars() + texts.str.count_matches(r"[\x{10000}-\x{10FFFF}]")).to_numpy()
+    lengths = utf16_lengths(texts).to_numpy()
     ends = np.cumsum(lengths, dtype=np.int64)
 
     def powers(base: int) -> Integers:

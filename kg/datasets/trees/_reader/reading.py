@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import partial
 
 import polars as pl
 
@@ -83,16 +84,18 @@ class Reading:
 
     def _nearest(self, base: Path, path: Path) -> Path | None:
         climb = max((number for number, step in enumerate(path, 1) if isinstance(step, Backward)), default=0)
-        names = [step for step in path[climb:] if isinstance(step, Forward) and step.name not in self._syntax.readings]
+        readings = self._syntax.readings
+        names = tuple(step for step in path[climb:] if isinstance(step, Forward) and step.name not in readings)
         key = (base + path[:climb], len(names) + 2)
         if key not in self._outlines:
             outline = Outline(Documents(self._syntax, self._members), key[0], key[1], _SAMPLE)
             self._outlines[key] = [each.path for each in outline.paths()[:_MAX_CANDIDATES]]
 
-        def likeness(candidate: Path) -> float:
-            """The last step counts twice, so that a name at the wrong depth is found."""
-            pairs = ((candidate, tuple(names)), (candidate[-1:], tuple(names[-1:])))
-            return sum(SequenceMatcher(None, *(format_path(each).lower() for each in pair)).ratio() for pair in pairs)
-
-        nearest = max(self._outlines[key], key=likeness, default=None)
+        nearest = max(self._outlines[key], key=partial(_likeness, names), default=None)
         return path[:climb] + nearest if nearest and names and path[:climb] + nearest != path else None
+
+
+def _likeness(wanted: Path, candidate: Path) -> float:
+    """The last step counts twice, so that a name at the wrong depth is found."""
+    pairs = ((wanted, candidate), (wanted[-1:], candidate[-1:]))
+    return sum(SequenceMatcher(None, format_path(a).lower(), format_path(b).lower()).ratio() for a, b in pairs)

@@ -11,7 +11,8 @@ from sericin.kg.model.errors import InvalidInputError, LimitExceededError
 
 MAX_DEPTH = 1000
 MAX_VALUE_SIZE = 256 * 2**20
-PIECE_SIZE = 2**19
+PIECE_SIZE = 2**21
+_FIRST_PIECE_SIZE = 2**17  # so that a preview is quick
 
 
 class SourceText:
@@ -31,7 +32,7 @@ class SourceText:
         """Add a piece to `pending`, and return it. Pieces grow while nothing is consumed, so that work stays linear."""
         if len(self.pending) > MAX_VALUE_SIZE:
             raise LimitExceededError(f"{self.at(0)}: a single value is longer than {MAX_VALUE_SIZE // 2**20} MB.")
-        size = max(PIECE_SIZE, len(self.pending))
+        size = max(min(PIECE_SIZE, self.consumed + _FIRST_PIECE_SIZE), len(self.pending))
         try:
             text = self._stream.read(size)
             piece = text.encode()

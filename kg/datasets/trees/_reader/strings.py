@@ -28,12 +28,6 @@ def changed(values: pl.Series, where: pl.Series, change: Callable[[pl.Series], p
     return values.clone().scatter(rows, change(values.gather(rows))) if len(rows) else values
 
 
-def mapped(values: pl.Series, function: Callable[[str], str]) -> pl.Series:
-    """Calls `function` once for each distinct value."""
-    originals = values.unique()
-    return values.replace(originals, pl.Series([function(value) for value in originals], dtype=pl.String))
-
-
 def kept(values: pl.Series, where: Mask) -> pl.Series:
     """Null wherever `where` is false."""
     return pl.select(pl.when(pl.Series(where)).then(values)).to_series()

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from sericin.kg.datasets.charsets import codec_name
 from sericin.kg.datasets.files import Member
 from sericin.kg.datasets.trees._reader.source_text import SourceText
 from sericin.kg.datasets.trees._reader.strings import changed, slices
 from sericin.kg.datasets.trees._reader.tree import Integers, Kind
 from sericin.kg.datasets.trees._reader.xml_parser import DeclaredXml, feed, new_parser
-from sericin.kg.model.errors import InvalidInputError
+from sericin.kg.model.errors import located
 
 _ENCODING = re.compile(rb"""<\?xml\s[^>]*?encoding\s*=\s*["']([A-Za-z][\w.-]*)""")
 _PROLOG = re.compile(
@@ -49,12 +50,8 @@ def _encoding(start: bytes, place: str) -> str:
     # Some programs declare UTF-16 and write UTF-8. A declaration that reads as ASCII is not in UTF-16.
     if not declared or declared[1].lower().startswith(b"utf-"):
         return json.detect_encoding(start)
-    encoding = declared[1].decode()
-    try:
-        "".encode(encoding)
-    except (LookupError, UnicodeError) as error:
-        raise InvalidInputError(f"{place}, line 1: the encoding '{encoding}' is unknown.") from error
-    return encoding
+    with located(f"{place}, line 1"):
+        return codec_name(declared[1].decode())
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,10 +7,11 @@ import polars as pl
 
 from sericin.kg.datasets.files import Member, instance_prefix
 from sericin.kg.datasets.trees._reader.moves import URI, Child, Descendants, Moves
-from sericin.kg.datasets.trees._reader.strings import changed, joined, kept, mapped
+from sericin.kg.datasets.trees._reader.strings import changed, joined, kept
 from sericin.kg.datasets.trees._reader.syntax import COLUMN_READINGS, Syntax
 from sericin.kg.datasets.trees._reader.tree import Integers, Kind, Mask, Tree
 from sericin.kg.datasets.trees._reader.xml_nodes import xml_rows
+from sericin.kg.operators.distinct import by_distinct
 
 _UNDERSCORE = "%5F"  # an element named _, since the step _ means any element
 
@@ -60,7 +61,7 @@ class XmlSyntax(Syntax):
         return positions.zip_with(pl.Series(tree.kind[nodes] == Kind.ATTRIBUTE), lines + "-" + columns), positions
 
     def uri_prefixes(self, tree: Tree, nodes: Integers, members: Sequence[Member]) -> pl.Series:
-        return mapped(self.read("#tag", tree, nodes), instance_prefix)
+        return by_distinct(instance_prefix, pl.String)(self.read("#tag", tree, nodes))
 
     def traits(self, tree: Tree, nodes: Integers) -> tuple[Mask, Mask]:
         has_paths = _has_child(tree, nodes, Kind.ELEMENT) | _has_child(tree, nodes, Kind.ATTRIBUTE)
