@@ -7,47 +7,11 @@ import numpy as np
 import polars as pl
 
 from sericin.kg.frames.parallel import map_in_order
-from sericin.kg.operators.measuring.keys import NO_KEYS, SCRAMBLE, Blocking, Keys
+from sericin.kg.linking.indexes import HashedIndex, SortedIndex
+from sericin.kg.operators.measuring.keys import NO_KEYS, Blocking, Keys
 from sericin.kg.operators.measuring.ragged import Ints, Ragged, batches, distinct_pairs, run_starts, spans
 
 _KEYS_AT_ONCE = 1 << 20
-_SLOTS_PER_KEY = 16
-
-
-class KeyIndex:
-    """Target rows in the order of their keys."""
-
-    def __init__(self, frame: pl.DataFrame) -> None:
-        frame = frame.cast({"row": pl.Int32}).sort("key")
-        keys = frame["key"].to_numpy()
-        starts = np.flatnonzero(run_starts(keys))
-        self.rows = frame["row"].to_numpy()
-        self._keys, self._offsets = keys[starts], np.append(starts, len(keys))
-        # Most keys of a source are in no target. One look at this table tells, where a search takes twenty.
-        bits = (_SLOTS_PER_KEY * len(starts)).bit_length() or 1
-        self._shift = np.uint64(64 - bits)
-        self._occupied = np.zeros(1 << bits, np.bool)
-        self._occupied[self._slots(self._keys)] = True
-
-    def find(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """For source keys, their `row`, and the `start` and `count` of the matching `rows`."""
-        rows, keys = frame["row"].to_numpy(), frame["key"].to_numpy()
-        if "last" in frame.columns:
-            firsts = np.searchsorted(self._keys, keys)
-            ends = np.searchsorted(self._keys, frame["last"].to_numpy(), "right")
-        else:
-            likely = np.flatnonzero(self._occupied[self._slots(keys)])
-            rows, keys = rows[likely], keys[likely]
-            firsts = np.searchsorted(self._keys, keys)
-            ends = firsts + (self._keys.take(firsts, mode="clip") == keys)
-        found = ends > firsts
-        starts = self._offsets[firsts[found]]
-        return pl.DataFrame({"row": rows[found], "start": starts, "count": self._offsets[ends[found]] - starts})
-
-    def _slots(self, keys: np.ndarray) -> Ints:
-        slots: np.ndarray = keys * SCRAMBLE
-        slots >>= self._shift
-        return slots.view(np.int64)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +39,7 @@ def find_candidates(blockings: Sequence[Blocking], groups: Ints) -> Iterator[Pie
     """`groups` numbers the source rows, ascending from zero. The rows of a group stay in one piece."""
     if not blockings:
         return
-    indexes = [KeyIndex(_all_keys(blocking.target)) for blocking in blockings]
+    indexes = [(SortedIndex if each.ranged else HashedIndex)(_all_keys(each.target)) for each in blockings]
     targets = np.concatenate([index.rows for index in indexes])
     bases = np.cumsum([0, *(len(index.rows) for index in indexes)]).tolist()
     members = Ragged.of(groups, np.arange(len(groups)), groups[-1] + 1)
@@ -83,12 +47,13 @@ def find_candidates(blockings: Sequence[Blocking], groups: Ints) -> Iterator[Pie
 
     def probe(batch: slice) -> list[Piece]:
         rows = np.arange(members.offsets[batch.start], members.offsets[batch.stop])
-        found = pl.concat(
-            index.find(blocking.source.of(rows)).with_columns(pl.col("start") + base)
-            for blocking, index, base in zip(blockings, indexes, bases, strict=False)
-        )
-        sources, starts, counts = (column.to_numpy() for column in found.sort("row"))
-        sources = rows[sources]
+        found = []
+        for blocking, index, base in zip(blockings, indexes, bases, strict=False):
+            positions, starts, counts = index.find(blocking.source.of(rows))
+            found.append((positions, starts + base, counts))
+        positions, starts, counts = map(np.concatenate, zip(*found, strict=True))
+        order = np.argsort(positions, kind="stable")  # quick, since they come in ascending runs
+        sources, starts, counts = positions[order] + rows[0], starts[order], counts[order]
         by_group = Ragged.of(groups[sources] - batch.start, counts, batch.stop - batch.start)
         pieces = []
         for part in batches(by_group.sums(counts)):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sericin.kg.linking.candidates import KeyIndex
+from sericin.kg.linking.indexes import SortedIndex
 from sericin.kg.linking.scoring import Scorer
 from sericin.kg.operators.measuring.conditions import Absent, AllOf, AnyOf, Anything, Condition, Near
 from sericin.kg.operators.measuring.keys import Blocking, Keys, both
@@ -14,7 +14,7 @@ from sericin.kg.operators.measuring.ragged import Ints, batches
 
 # Costs are counted in keys that are made and looked up.
 _INDEXING_COST = 3.0
-_CANDIDATE_COST = 1.5  # of listing a candidate, before it is scored
+_CANDIDATE_COST = 2.0  # of listing a candidate, before it is scored
 _SAMPLED_SOURCES = 1_000
 _SAMPLED_TARGETS = 10_000
 _SAMPLED_EFFORT = 500_000
@@ -92,8 +92,8 @@ class Planner:
 
     def _tried(self, blocking: Blocking) -> Pass:
         sources, targets = _affordable(self._sources, blocking.source), _affordable(self._targets, blocking.target)
-        found = KeyIndex(blocking.target.of(targets)).find(blocking.source.of(sources))["count"].sum()
-        candidates = found * self._all_pairs.candidates / (len(sources) * len(targets))
+        _, _, counts = SortedIndex(blocking.target.of(targets)).find(blocking.source.of(sources))
+        candidates = int(counts.sum()) * self._all_pairs.candidates / (len(sources) * len(targets))
         return Pass(blocking, candidates, self._key_cost(blocking) + candidates * self._pair_cost)
 
     @staticmethod

@@ -123,7 +123,7 @@ class _CommonRuns(ComparedValues):
     "Common substrings",
     "Characters",
     Example([["page_count"], ["CountPage"]], 0.0),
-    Example([["lighthouse"], ["boathouse"]], 0.5395),
+    Example([["lighthouse"], ["boathouse"]], 0.5272),
 )
 def substring_distance(*, granularity: Annotated[str, "The shortest run of characters that counts."] = "3") -> Measure:
     """From 0 to 1, by how much of the values consists of common runs of characters, in any order (Stoilos, Stamou and

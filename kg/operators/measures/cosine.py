@@ -40,7 +40,7 @@ class _Vectors(ComparedValues):
         from sericin.kg.operators.measuring.kernels import shared_weights
 
         return np.maximum(
-            1 - shared_weights(self._source.arrays, self._target.arrays, *self._weights, sources, targets), 0
+            1 - shared_weights(self._source.arrays, self._target.arrays, self._weights, sources, targets, 1.0), 0
         )
 
     def blockings(self, limit: float) -> Iterator[Blocking]:

@@ -30,7 +30,7 @@ def jaccard() -> Measure:
 class _Dice(Jaccard):
     def distances(self, sources: Ints, targets: Ints, limit: float) -> Floats:
         sizes = self.source.counts[sources] + self.target.counts[targets]
-        return 1 - 2 * shared_tokens(self.source, self.target, sources, targets) / sizes
+        return 1 - 2 * shared_tokens(self.source, self.target, sources, targets, limit) / sizes
 
     def blockings(self, limit: float) -> Iterator[Blocking]:
         return overlap_blockings(self.source, self.target, (1 - limit) / (1 + limit))

@@ -52,7 +52,7 @@ class Edits(ComparedValues):
         near = np.flatnonzero(gaps <= min(self._threshold, limit + SLACK) * scale)
         # A substitution changes two letters of the sketches, and each edit that closes the gap changes one.
         changed = self._sketches[0].take(sources[near], axis=0) ^ self._sketches[1].take(targets[near], axis=0)
-        fewest = (np.bitwise_count(changed).sum(axis=1, dtype=np.int64) + gaps[near] + 1) >> 1
+        fewest = sum(np.bitwise_count(changed).T, gaps[near] + 1) >> 1
         near = near[fewest <= (limit + SLACK) * (scale if isinstance(scale, int) else scale[near])]
         queries, choices = self._strings[0][sources[near]].tolist(), self._strings[1][targets[near]].tolist()
         distances[near] = cpdist(

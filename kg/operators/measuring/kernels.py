@@ -23,20 +23,28 @@ def kernel[F](function: F) -> F:
 
 @kernel
 def shared_weights(
-    source: Rows, target: Rows, source_weights: Floats, target_weights: Floats, sources: Ints, targets: Ints
+    source: Rows, target: Rows, weights: tuple[Floats, Floats], sources: Ints, targets: Ints, most_unshared: float
 ) -> Floats:
-    """For pairs of ascending sets, the dot product of their weights. Without weights, the number of shared tokens."""
-    (source_offsets, left), (target_offsets, right) = source, target
+    """For pairs of ascending sets, the dot product of their weights. Without weights, the number of shared tokens.
+
+    It stops at a pair once more than the share `most_unshared` of their tokens has turned out to have no partner.
+    """
+    (source_offsets, left), (target_offsets, right), (source_weights, target_weights) = source, target, weights
     shared = np.zeros(len(sources))
     for pair in range(len(sources)):
         i, j = source_offsets[sources[pair]], target_offsets[targets[pair]]
         left_end, right_end = source_offsets[sources[pair] + 1], target_offsets[targets[pair] + 1]
-        while i < left_end and j < right_end:
+        misses = int(most_unshared * (left_end - i + right_end - j))
+        if abs((left_end - i) - (right_end - j)) > misses:
+            continue
+        total = 0.0
+        while i < left_end and j < right_end and misses >= 0:
             one, other = left[i], right[j]
-            if one == other:
-                shared[pair] += source_weights[i] * target_weights[j] if len(source_weights) else 1.0
+            total += (one == other) * (source_weights[i] * target_weights[j] if len(source_weights) else 1.0)
+            misses -= one != other
             i += one <= other
             j += one >= other
+        shared[pair] = total
     return shared
 
 
@@ -47,14 +55,6 @@ def _bit_count(bits: np.uint64) -> int:
     bits = (bits & np.uint64(0x3333333333333333)) + ((bits >> np.uint64(2)) & np.uint64(0x3333333333333333))
     bits = (bits + (bits >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
     return int((bits * np.uint64(0x0101010101010101)) >> np.uint64(56))
-
-
-@kernel
-def _common_prefix(left: Units, right: Units, most: int) -> int:
-    length = 0
-    while length < min(len(left), len(right), most) and left[length] == right[length]:
-        length += 1
-    return length
 
 
 @kernel
@@ -73,40 +73,16 @@ def _partnered(left: Units, right: Units, reach: int, used: Units, found: Units)
 
 
 @kernel
-def _jaro(left: Units, right: Units, fewest: float, bonus: float, limit: float, scratch: Units) -> float:
-    """`fewest` is a lower bound of the distance before the bonus."""
-    factor = 1 - bonus * _common_prefix(left, right, 4)
-    if fewest * factor > limit:
-        return np.inf
+def _jaro(left: Units, right: Units, scratch: Units) -> float:
     reach = (min(len(left), len(right)) + 1) // 2
     forward = _partnered(left, right, reach, scratch[0], scratch[1])
     if forward == 0:
-        return factor
+        return 1.0
     backward = _partnered(right, left, reach, scratch[0], scratch[2])
     differing = 0
     for i in range(min(forward, backward)):
         differing += scratch[1, i] != scratch[2, i]
-    return (1 - (forward / len(left) + backward / len(right) + (forward - differing // 2) / forward) / 3) * factor
-
-
-@kernel
-def _jaro_scratch(source_offsets: Ints, target_offsets: Ints, sources: Ints, targets: Ints) -> Units:
-    longest = 0
-    for row in sources:
-        longest = max(longest, source_offsets[row + 1] - source_offsets[row])
-    for row in targets:
-        longest = max(longest, target_offsets[row + 1] - target_offsets[row])
-    return np.zeros((3, longest), np.uint16)
-
-
-@kernel
-def _unpartnered(left: NDArray[np.uint64], right: NDArray[np.uint64], one: int, other: int) -> tuple[int, int]:
-    """By their sketches, how many units of each text at least have no partner."""
-    only_left = only_right = 0
-    for word in range(left.shape[1]):
-        only_left += _bit_count(left[one, word] & ~right[other, word])
-        only_right += _bit_count(right[other, word] & ~left[one, word])
-    return only_left, only_right
+    return 1 - (forward / len(left) + backward / len(right) + (forward - differing // 2) / forward) / 3
 
 
 @kernel
@@ -114,16 +90,25 @@ def jaro_distances(
     source: SketchedTexts, target: SketchedTexts, sources: Ints, targets: Ints, bonus: float, limit: float
 ) -> Floats:
     (left_at, left, left_sketches), (right_at, right, right_sketches) = source, target
-    scratch = _jaro_scratch(left_at, right_at, sources, targets)
+    scratch = np.empty((3, 256), np.uint16)
     distances = np.full(len(sources), np.inf)
     for pair in range(len(sources)):
         one, other = sources[pair], targets[pair]
-        only_left, only_right = _unpartnered(left_sketches, right_sketches, one, other)
-        left_length, right_length = left_at[one + 1] - left_at[one], right_at[other + 1] - right_at[other]
-        fewest = (only_left / max(left_length, 1) + only_right / max(right_length, 1)) / 3
-        if fewest * (1 - 4 * bonus) <= limit:
-            texts = left[left_at[one] : left_at[one + 1]], right[right_at[other] : right_at[other + 1]]
-            distances[pair] = _jaro(*texts, fewest, bonus, limit, scratch)
+        i, j = left_at[one], right_at[other]
+        left_length, right_length = left_at[one + 1] - i, right_at[other + 1] - j
+        prefix = 0
+        while bonus and prefix < min(left_length, right_length, 4) and left[i + prefix] == right[j + prefix]:
+            prefix += 1
+        # The shares of units that have no partner are two of the three terms whose mean is the distance.
+        unpartnered = 0
+        for word in range(left_sketches.shape[1]):
+            unpartnered += _bit_count(left_sketches[one, word] & ~right_sketches[other, word]) * right_length
+            unpartnered += _bit_count(right_sketches[other, word] & ~left_sketches[one, word]) * left_length
+        if unpartnered * (1 - bonus * prefix) > 3 * limit * left_length * right_length:
+            continue
+        if max(left_length, right_length) > scratch.shape[1]:
+            scratch = np.empty((3, max(left_length, right_length)), np.uint16)
+        distances[pair] = _jaro(left[i : i + left_length], right[j : j + right_length], scratch) * (1 - bonus * prefix)
     return distances
 
 
@@ -149,7 +134,9 @@ def _longest_run(left: Units, right: Units) -> tuple[int, int, int]:
     for i in range(len(left)):
         j = 0
         while len(right) - j > best[0]:
-            length = _common_prefix(left[i:], right[j:], len(right))
+            length = 0
+            while i + length < len(left) and j + length < len(right) and left[i + length] == right[j + length]:
+                length += 1
             if length > best[0]:
                 best = (length, i, j)
             j += max(length, 1)

@@ -20,17 +20,21 @@ class Jaccard(Compared):
         self.cost = 0.5 + (source.mean_count + target.mean_count) / 10
 
     def distances(self, sources: Ints, targets: Ints, limit: float) -> Floats:
-        shared = shared_tokens(self.source, self.target, sources, targets)
+        most_unshared = limit / (2 - limit) if limit < 1 else 1
+        shared = shared_tokens(self.source, self.target, sources, targets, most_unshared)
         return 1 - shared / (self.source.counts[sources] + self.target.counts[targets] - shared)
 
     def blockings(self, limit: float) -> Iterator[Blocking]:
         return overlap_blockings(self.source, self.target, 1 - limit)
 
 
-def shared_tokens(source: Ragged, target: Ragged, sources: Ints, targets: Ints) -> Floats:
+def shared_tokens(source: Ragged, target: Ragged, sources: Ints, targets: Ints, most_unshared: float = 1) -> Floats:
+    """Too few may be counted for a pair in which a larger share of all tokens is in one set only."""
     from sericin.kg.operators.measuring.kernels import shared_weights
 
-    return shared_weights(source.arrays, target.arrays, np.zeros(0), np.zeros(0), sources, targets)
+    return shared_weights(
+        source.arrays, target.arrays, (np.zeros(0), np.zeros(0)), sources, targets, min(most_unshared, 1) + SLACK
+    )
 
 
 def by_rarity(source: pl.Series, target: pl.Series) -> tuple[Ints, Ints]:

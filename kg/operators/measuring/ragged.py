@@ -54,7 +54,7 @@ class Ragged:
 
     def firsts(self, rows: Ints) -> NDArray[Any]:
         """Of rows that are not empty."""
-        return self.items[self.offsets[rows]]
+        return self.items.take(self.offsets.take(rows))
 
     def rows(self) -> Ints:
         """For each item, its row."""
