@@ -19,7 +19,7 @@ from sericin.kg.datasets.rdf.terms import iri, lexical_forms
 from sericin.kg.frames.entities import Entities, Schema
 from sericin.kg.model.errors import InvalidInputError, RemoteError
 from sericin.kg.plugins.context import PluginContext
-from sericin.kg.plugins.parameters import Iri, Multiline, Named, Password
+from sericin.kg.plugins.parameters import Iri, Named, Password
 
 UPDATE_BYTES = 500_000
 _ENTITIES_PER_QUERY = 250

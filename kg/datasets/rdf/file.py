@@ -19,7 +19,7 @@ from sericin.kg.datasets.rdf.terms import iri, is_iri, lexical_forms
 from sericin.kg.frames.entities import Entities, Schema
 from sericin.kg.model.names import RDF_TYPE
 from sericin.kg.plugins.context import PluginContext
-from sericin.kg.plugins.parameters import FileName, Iri, Multiline
+from sericin.kg.plugins.parameters import FileName, Iri
 
 # An entity's triples can be anywhere in a file, so a limited read is exact only if it reads it all.
 WHOLE_PREVIEW_BYTES = 16 * 2**20

@@ -19,7 +19,7 @@ from sericin.kg.model.names import SYSTEM_GRAPHS
 from sericin.kg.model.project import Project
 from sericin.kg.model.tasks import DatasetTask
 from sericin.kg.plugins.context import PluginContext
-from sericin.kg.plugins.parameters import Iri, Multiline
+from sericin.kg.plugins.parameters import Iri
 
 # Up to here, looking up each entity's triples is about as fast as scanning their predicates, or much faster.
 _FEW_ENTITIES = 5_000

@@ -8,7 +8,8 @@ import polars as pl
 from pyoxigraph import BlankNode, DefaultGraph, NamedNode, QueryResultsFormat, QuerySolutions, Store
 
 from sericin.kg.datasets.rdf.source import Request, Route
-from sericin.kg.model.errors import InvalidInputError, located
+from sericin.kg.guards.network import NetworkGuard
+from sericin.kg.model.errors import ForbiddenError, InvalidInputError, located
 from sericin.kg.model.names import DEFAULT_PREFIXES, Prefixes
 
 TYPES = "?s a ?a FILTER(isIRI(?a))"
@@ -42,7 +43,8 @@ def _check_restriction(request: Request, prefixes: Prefixes) -> bool:
 
     query = f"{prologue(request, prefixes)}SELECT * {{ {request.restriction}\n}}"
     with located("Restriction"):
-        check_outbound(query, None)
+        if check_outbound(query, NetworkGuard(unrestricted=True)):
+            raise ForbiddenError("it may only look at its own dataset, so it cannot use SERVICE.")
         try:
             variables = cast("QuerySolutions", memory_store().query(query)).variables
         except SyntaxError as error:
