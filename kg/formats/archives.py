@@ -83,7 +83,9 @@ def open_archive(path: Path, name: str | None = None) -> Iterator[list[ArchivedP
                 projects = _exported_projects(folder_entries(path), stem)
             elif not path.is_file():
                 raise InvalidInputError("there is no such file or folder.")
-            elif (start := _start_of(path)).startswith(b"PK"):
+            elif not (start := _start_of(path)):
+                raise InvalidInputError("the file is empty.")
+            elif start.startswith(b"PK"):
                 projects = _exported_projects(stack.enter_context(zip_entries(path)), stem)
             else:
                 data = _Allowance().read(file_opener(path))

@@ -1,5 +1,6 @@
 """How Silk spells names, numbers and times, in JSON and XML alike."""
 
+import math
 import re
 from datetime import UTC, datetime
 from typing import cast, get_args
@@ -50,6 +51,12 @@ def read_loose_name(text: str, prefixes: Prefixes) -> str:
 
 def write_loose_name(name: str, prefixes: Prefixes) -> str:
     return name if read_loose_name(name, prefixes) == name else f"<{name}>"
+
+
+def finite_number(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
 
 
 def short_number(number: float) -> float:

@@ -30,7 +30,8 @@ _SHORT_NAMES = {"key", "sig", "signature", "x-amz-signature", "auth", "appid", "
 _URL = re.compile(r"(?<![\w+.-])(?:jdbc:|[A-Za-z][\w+.-]{0,40}://)(?:(?!\]\]>)(?:\{[^{}\n<]{0,500}\}|[^\s\"<>]))+")
 # People write passwords with '@' and '/' without encoding them.
 _USER_INFO = re.compile(
-    r"://[^\s:/?#\[\];]{0,256}:(?!\d+[/?;#])([^?;]{1,2000}|.{1,2000}?)@(?=[^@/?;]*+(?:[/?;]|$))"
+    r"://[^\s:/?#\[\];]{0,256}:(?!\d+[/?;#])"
+    r"((?:(?!://)[^?;]){1,2000}|(?:(?!://).){1,2000}?)@(?=[^@/?;]*+(?:[/?;]|$))"
     r"|^https?://([^\s:/?#@]+)@"
     r"|^jdbc:oracle:\w+:[^\s/@]+/(\S{1,500})@",
     re.IGNORECASE,
@@ -140,7 +141,7 @@ def joined(spans: Iterable[Span]) -> list[Span]:
 # Patterns rather than a parser, since the documents of a task that cannot load may be ill-formed or cut off.
 _TAG = re.compile(r"""(?:<|(?<=>)(?=\w))\s*(?P<tag>[\w:]*)(?P<attributes>(?:"[^"<]*"?|'[^'<]*'?|[^<>"'])*+)>?""")
 _ATTRIBUTE = re.compile(r"""(?<![\w:])(name|value)\s*=\s*(?:"([^"]*)|'([^']*)|([^\s"']+))""")
-_CONTENT = re.compile(r"\s*<!\[CDATA\[((?:\]\]\]\]><!\[CDATA\[>|(?!\]\]>|</Param>).)*+)|([^<]*)", re.DOTALL)
+_CONTENT = re.compile(r"\s*<!\[CDATA\[((?:\]\]\]\]><!\[CDATA\[>|(?!\]\]>|</Param>|<!\[CDATA\[).)*+)|([^<]*)", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)

@@ -216,7 +216,7 @@ def test_other_bad_files_are_refused(tmp_path):
     for content, message in [
         (whole[:-100], "truncated or damaged"),
         (zipped(tmp_path / "bz.zip", CONFIG, ZIP_BZIP2).read_bytes(), "unusual compression"),
-        (b"", "describes no project"),
+        (b"", "the file is empty"),
         (b"name,age\n", "not valid Turtle"),
         (b"<html></html>", "not a <Silk>"),
     ]:

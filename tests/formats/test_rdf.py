@@ -84,7 +84,7 @@ def test_several_projects_in_one_export():
         ('sn:valueType "Custom"', 'sn:valueType "Special"', "cannot have 'Special'"),
         ("sn:language", "sn:other", "must be a language tag"),
         ("sn:weight 3", 'sn:weight "heavy"', "cannot have 'heavy'"),
-        ("a sn:Comparison", "a sn:PathInput", "must be a Comparison or a Aggregation"),
+        ("a sn:Comparison", "a sn:PathInput", "must have the class Comparison or Aggregation"),
         (f"sn:after <{RULE}author>", f"sn:after <{RULE}name>", "does not put in one order"),
         (f"sn:propertyRule <{RULE}authorName>", f"sn:propertyRule <{RULE}root>", "belongs to two owners"),
     ],

@@ -93,7 +93,7 @@ class Reader:
         facts = self.take(iri)
         node_type = next(filter(None, map(self._types.get, facts.get(RDF_TYPE, ()))), None)
         if node_type is None or node_type.model not in expected:
-            raise InvalidInputError(f"<{iri}> must be a {' or a '.join(model.__name__ for model in expected)}.")
+            raise InvalidInputError(f"<{iri}> must have the class {' or '.join(model.__name__ for model in expected)}.")
         if self._depth > MAX_DEPTH + 2:
             raise InvalidInputError(TOO_DEEP)
         self._depth += 1

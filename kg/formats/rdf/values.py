@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from pyoxigraph import Literal, NamedNode
 
-from sericin.kg.formats.spellings import write_time
+from sericin.kg.formats.spellings import finite_number, write_time
 from sericin.kg.model.names import XSD
 from sericin.kg.model.paths import Path, format_path, parse_path
 
@@ -48,6 +48,6 @@ TEXT = ValueCodec(Literal, str)
 NAME = ValueCodec(_iri_or_text, str)  # a property can also be a column's name, and a type a sheet's
 BOOLEAN = ValueCodec(Literal, {"true": True, "1": True, "false": False, "0": False}.__getitem__)
 INTEGER = ValueCodec(_typed("integer", str), int)
-DOUBLE = ValueCodec(_typed("double", lambda number: f"{Decimal(repr(number)).normalize():f}"), float)
+DOUBLE = ValueCodec(_typed("double", lambda number: f"{Decimal(repr(number)).normalize():f}"), finite_number)
 TIME = ValueCodec(_typed("dateTime", write_time), datetime.fromisoformat)
 PATH = ValueCodec(lambda path: Literal(format_path(path)), _path)

@@ -4,7 +4,6 @@ XML 1.0 cannot hold most control characters, not even as references. Each is wri
 four hexadecimal digits, and read back as it was.
 """
 
-import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
@@ -12,6 +11,7 @@ from contextlib import AbstractContextManager
 from lxml import etree
 
 from sericin.kg.formats.normal_form import MAX_DEPTH, TOO_DEEP
+from sericin.kg.formats.spellings import finite_number
 from sericin.kg.model.errors import InvalidInputError, did_you_mean, located
 
 type Element = etree._Element
@@ -50,7 +50,7 @@ def parse(data: bytes, *expected: str) -> Element:
 
 
 def ill_formed(error: etree.XMLSyntaxError) -> InvalidInputError:
-    if "entity" in error.msg.lower() and "amplification" in error.msg:
+    if "amplification" in error.msg:
         return InvalidInputError("The XML's entities expand to far more text than the file holds.")
     return InvalidInputError(f"The XML is not well-formed: {error.msg}.")
 
@@ -90,12 +90,6 @@ def _typed[T](element: Element | None, name: str, convert: Callable[[str], T], e
             raise InvalidInputError(f"'{name}' must be {expected}, not '{text}'.") from None
 
 
-def _finite(text: str) -> float:
-    if not math.isfinite(value := float(text)):
-        raise ValueError(text)
-    return value
-
-
 def flag(element: Element | None, name: str) -> bool | None:
     truth = {"true": True, "1": True, "false": False, "0": False}
     return _typed(element, name, lambda text: truth[text.lower()], "true or false")
@@ -106,7 +100,7 @@ def integer(element: Element | None, name: str) -> int | None:
 
 
 def number(element: Element | None, name: str) -> float | None:
-    return _typed(element, name, _finite, "a number")
+    return _typed(element, name, finite_number, "a number")
 
 
 def child(element: Element, tag: str) -> Element:
