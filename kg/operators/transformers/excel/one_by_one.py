@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import chain, count, repeat
 
 import polars as pl
 
@@ -43,11 +44,13 @@ def _spelt(signature: str, arguments: Sequence[pl.Expr]) -> list[pl.Expr]:
 def _evaluate(formulas: pl.Series) -> Outcome:
     import ironcalc
 
-    model = ironcalc.create("cell", "en", "UTC")
+    # A workbook keeps each formula that it has seen and searches them all, so each serves only a few.
+    models = chain.from_iterable(repeat(ironcalc.create("cell", "en", "UTC"), 200) for _ in count())
 
     def value_of(formula: str) -> str:
         if "{}" in formula:
             return "#NUM!"
+        model = next(models)
         model.update_cell_with_formula(0, 1, 1, formula)
         model.evaluate()
         return str(model.get_cell_value(0, 1, 1))

@@ -72,7 +72,11 @@ def _before_literal(text: Expr, wanted: Expr) -> Expr:
 def _before_wildcards(text: Expr, wanted: Expr) -> Expr:
     escapes = {r"\~\~": "~", r"\~\*": r"\*", r"\~\?": r"\?", r"\\": r"\\", r"\*": ".*", r"\?": "."}
     wanted = pl.when(wanted.str.len_chars() <= LONGEST_SEARCH).then(wanted)
-    return text.str.extract("(?is)^(.*?)" + wanted.str.escape_regex().str.replace_many(escapes))
+    is_pattern = wanted.str.contains("[*?~]")
+    regex = "(?is)^(.*?)" + pl.when(is_pattern).then(wanted).str.escape_regex().str.replace_many(escapes)
+    # Only the small form of İ is longer than the letter, and would shift the positions.
+    small = (each.str.replace_all("İ", "i", literal=True).str.to_lowercase() for each in (text, wanted))
+    return pl.when(is_pattern).then(text.str.extract(regex)).otherwise(_before_literal(*small))
 
 
 def _code(text: Expr) -> Expr:
