@@ -70,12 +70,12 @@ class _Allowance:
 
 
 @contextmanager
-def open_archive(path: Path, name: str | None = None) -> Iterator[list[ArchivedProject]]:
-    """The content decides the format. `name` stands for the file in messages and default ids, as after an upload.
+def open_archive(path: Path, upload_name: str | None = None) -> Iterator[list[ArchivedProject]]:
+    """The content decides the format. A Turtle or `<Silk>` file brings along the files beside it that its tasks name.
 
-    A Turtle or `<Silk>` file brings along the files beside it that its tasks name, so an upload needs its own folder.
+    An upload does not, since those are not its sender's. `upload_name` stands for it in messages and default ids.
     """
-    name = name or path.resolve().name
+    name = upload_name or path.resolve().name
     with ExitStack() as stack:
         with located(f"'{name}'"):
             stem = Path(name).stem
@@ -91,7 +91,7 @@ def open_archive(path: Path, name: str | None = None) -> Iterator[list[ArchivedP
                 data = _Allowance().read(file_opener(path))
                 project_id = unused_identifier(stem, (), "project")
                 found = [read_link_specification(data, project_id)] if _XML_START.match(start) else read_turtle(data)
-                projects = [ArchivedProject(project, _files_beside(path, project)) for project in found]
+                projects = [ArchivedProject(each, {} if upload_name else _files_beside(path, each)) for each in found]
         yield projects
 
 

@@ -117,6 +117,8 @@ def test_zip_folder_and_turtle_give_the_same_project(tmp_path):
     (tmp_path / "files/export").write_bytes(rdf.write_turtle([LIBRARY]))
     with open_archive(tmp_path / "files/export") as (found,):
         assert (found.project, set(found.files)) == (LIBRARY, {"books.csv"})
+    with open_archive(tmp_path / "files/export", "upload") as (found,):
+        assert found.files == {}
 
 
 def test_an_export_has_the_layout_of_silk(tmp_path):
