@@ -6,7 +6,7 @@ from xml.parsers import expat
 
 import pytest
 
-from sericin.kg.datasets.trees._reader import source_text, windows
+from sericin.kg.datasets.trees._reader import source_text, windows, xml_nodes
 from sericin.kg.frames.entities import Shape
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.paths import Backward, Forward, PropertyFilter, format_path
@@ -19,6 +19,7 @@ SYNTAXES = pytest.mark.parametrize(("name", "generate"), [("data.json", JsonDocu
 
 def cut_small(monkeypatch, chance, document):
     monkeypatch.setattr(source_text, "PIECE_SIZE", max(3, len(document.source) // chance.choice([1, 5, 12, 25])))
+    monkeypatch.setattr(xml_nodes, "SMALL_SIZE", 0)
     monkeypatch.setattr(windows, "CHUNK_SIZE", chance.choice([0, 0, 200]))
     monkeypatch.setattr(windows, "MAX_WAITING", chance.choice([1, 4]))
 

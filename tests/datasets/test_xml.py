@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from sericin.kg.datasets.trees._reader import xml_nodes
 from sericin.kg.frames.entities import Shape
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError
 from tests.datasets.tree_support import TreeFile
@@ -16,8 +17,10 @@ LIBRARY = """<library city="Cork">
 </library>"""
 
 
-@pytest.fixture
-def file(tmp_path):
+@pytest.fixture(params=["as small", "as large"])
+def file(request, tmp_path, monkeypatch):
+    if request.param == "as large":
+        monkeypatch.setattr(xml_nodes, "SMALL_SIZE", 0)
     return lambda content, name="data.xml", **parameters: TreeFile(tmp_path, name, content, **parameters)
 
 

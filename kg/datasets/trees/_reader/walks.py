@@ -42,8 +42,7 @@ class Walk:
         return self._made[move]
 
     def without_nulls(self) -> Walk:
-        is_present = self.tree.kind[self.nodes] != Kind.NULL
-        return self if is_present.all() else self._where(is_present)
+        return self._where(self.tree.kind[self.nodes] != Kind.NULL)
 
     def restarted(self) -> Walk:
         """A walk that starts from these nodes."""
@@ -63,12 +62,8 @@ class Walk:
         tree = self.tree
         match move:
             case Child(names, attribute):
-                children, child_names = self._children
-                is_wanted = (tree.kind[children.nodes] == Kind.ATTRIBUTE) == attribute
-                is_named = child_names.eq_missing(names[0]) if len(names) == 1 else child_names.is_not_null()
-                if len(names) > 1:
-                    is_named &= child_names.is_in(names)
-                return children._where(is_wanted & is_named.to_numpy())
+                children = self._named_children(names) if names else self._children
+                return children._where((tree.kind[children.nodes] == Kind.ATTRIBUTE) == attribute)
             case Items(deep):
                 return self._items(deep)
             case Descendants(with_self):
@@ -84,13 +79,27 @@ class Walk:
                 return self._where(self._meets(move))
 
     @cached_property
-    def _children(self) -> tuple[Walk, pl.Series]:
-        children = self._to(*self.tree.children(self.nodes))
-        return children, self.tree.get("name", children.nodes)
+    def _children(self) -> Walk:
+        """All but runs of text and the items of arrays."""
+        parents = self._where(self.tree.kind[self.nodes] != Kind.ARRAY)
+        children = parents._to(*self.tree.children(parents.nodes))
+        return children._where(self.tree.kind[children.nodes] != Kind.TEXT)
+
+    @cached_property
+    def _children_by_name(self) -> tuple[pl.Series, pl.Series]:
+        """Grouped once, so that records with many names cost no more for each value than those with few."""
+        names = self.tree.get("name", self._children.nodes).to_frame().with_row_index("slot")
+        groups = names.group_by("name").agg("slot")
+        return groups["name"], groups["slot"]
+
+    def _named_children(self, names: tuple[str, ...]) -> Walk:
+        known, slots = self._children_by_name
+        found = [slots[group].to_numpy() for name in names if (group := known.index_of(name)) is not None]
+        chosen = np.sort(np.concatenate([np.empty(0, np.int64), *found]), kind="stable")
+        return self._children._to(chosen, self._children.nodes[chosen])
 
     def _items(self, deep: bool) -> Walk:
-        # Never the walk itself: remembering that would be a cycle, which keeps the tree in memory.
-        walk = Walk(self._syntax, self.tree, self.nodes, self.origins)
+        walk = self._copy()
         while (is_array := self.tree.kind[walk.nodes] == Kind.ARRAY).any():
             owners, _ = ranges(walk.nodes, np.where(is_array, self.tree.child_count[walk.nodes], 1))
             nodes = walk.nodes[owners]
@@ -112,5 +121,11 @@ class Walk:
         return Walk(self._syntax, self.tree, nodes, self.origins[owners])
 
     def _where(self, mask: Mask) -> Walk:
+        if mask.all():
+            return self._copy()
         chosen = np.flatnonzero(mask)
         return self._to(chosen, self.nodes[chosen])
+
+    def _copy(self) -> Walk:
+        """A walk that remembered itself as the end of a move would be a cycle, and keep its tree in memory."""
+        return Walk(self._syntax, self.tree, self.nodes, self.origins)

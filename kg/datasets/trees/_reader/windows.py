@@ -65,44 +65,51 @@ class Documents:
     def windows(self, needs: Needs) -> Iterator[Walk]:
         """Walks that start from the selected entities, in document order."""
         waiting: deque[_Waiting] = deque()
-        open_anchors: dict[int, _Anchor] = {}
+        anchors: dict[int, _Anchor] = {}
         with closing(self.chunks()) as second_reading:
             chunks_again = enumerate(second_reading)
-
-            def window(waited: _Waiting) -> Walk:
-                chunk = waited.chunk
-                if chunk is None:
-                    chunk = next(rows for number, rows in chunks_again if number == waited.number)
-                return self._entities(needs.selection, chunk, waited)
-
             for number, (top, spine_height) in enumerate(self.chunk_walks()):
                 tree = top.tree
-                anchors: dict[int, _Anchor] = {}
+                earlier, anchors = anchors, {}
                 for node, patterns in _crossing_anchors(top, spine_height, needs).items():
                     order = tree.rows["order"][node]
-                    anchors[order] = anchor = open_anchors.get(order) or _Anchor()
+                    anchors[order] = anchor = earlier.get(order) or _Anchor()
                     anchor.is_open = node in tree.spine
                     anchor.hold(Walk(self.syntax, tree, np.array([node])), patterns, self.members)
-                open_anchors = anchors
                 if (top.follow(needs.entities.anchor).nodes >= spine_height).any():
                     chunk = tree.rows[spine_height:] if len(waiting) < MAX_WAITING else None
                     spine = _copy(tree, np.arange(spine_height))
                     waiting.append(_Waiting(number, spine, chunk, list(anchors.values())))
-                while waiting and not any(anchor.is_open for anchor in waiting[0].anchors):
-                    yield window(waiting.popleft())
+                while waiting and waiting[0].is_ready:
+                    yield self._next_window(waiting, chunks_again, needs.selection)
+            for anchor in anchors.values():
+                anchor.is_open = False
             while waiting:
-                yield window(waiting.popleft())
+                yield self._next_window(waiting, chunks_again, needs.selection)
 
-    def _entities(self, selection: Moves, chunk: pl.DataFrame, waited: _Waiting) -> Walk:
-        others = pl.concat([waited.spine, *(rows for anchor in waited.anchors for rows in anchor.held)])
+    def _next_window(
+        self, waiting: deque[_Waiting], chunks_again: Iterator[tuple[int, pl.DataFrame]], selection: Moves
+    ) -> Walk:
+        """Chunks that need much from elsewhere share a window, since a copy for each would take quadratic time."""
+        first = waiting[0]
+        room = sum(anchor.size for anchor in first.anchors)
+        chunks: list[pl.DataFrame] = []
+        anchors: set[_Anchor] = set()
+        while room >= 0 and waiting and waiting[0].is_ready and waiting[0].number == first.number + len(chunks):
+            waited = waiting.popleft()
+            chunks.append(waited.rows(chunks_again))
+            anchors.update(waited.anchors)
+            room -= int(chunks[-1].estimated_size())
+        own = pl.concat(chunks)
+        others = pl.concat([first.spine, *(rows for anchor in anchors for rows in anchor.held)])
         orders, firsts = np.unique(others["order"].to_numpy(), return_index=True)
-        before, after = firsts[orders < chunk["order"][0]], firsts[orders > chunk["order"][-1]]
-        tree = Tree(pl.concat([others[before], chunk, others[after]]))
+        before, after = firsts[orders < own["order"][0]], firsts[orders > own["order"][-1]]
+        tree = Tree(pl.concat([others[before], own, others[after]]))
         nodes, _ = distinct(Walk(self.syntax, tree, tree.tops).follow(selection).without_nulls().nodes)
-        return Walk(self.syntax, tree, nodes[(nodes >= len(before)) & (nodes < len(before) + chunk.height)])
+        return Walk(self.syntax, tree, nodes[(nodes >= len(before)) & (nodes < len(before) + own.height)])
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Anchor:
     held: list[pl.DataFrame] = field(default_factory=list)
     size: int = 0
@@ -135,6 +142,15 @@ class _Waiting:
     spine: pl.DataFrame
     chunk: pl.DataFrame | None
     anchors: list[_Anchor]
+
+    @property
+    def is_ready(self) -> bool:
+        return not any(anchor.is_open for anchor in self.anchors)
+
+    def rows(self, chunks_again: Iterator[tuple[int, pl.DataFrame]]) -> pl.DataFrame:
+        if self.chunk is not None:
+            return self.chunk
+        return next(rows for number, rows in chunks_again if number == self.number)
 
 
 def _crossing_anchors(top: Walk, spine_height: int, needs: Needs) -> dict[int, set[Moves]]:

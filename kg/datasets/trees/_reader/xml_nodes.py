@@ -13,8 +13,10 @@ from sericin.kg.datasets.files import Member
 from sericin.kg.datasets.trees._reader.source_text import SourceText
 from sericin.kg.datasets.trees._reader.strings import changed, slices
 from sericin.kg.datasets.trees._reader.tree import Integers, Kind
-from sericin.kg.datasets.trees._reader.xml_parser import DeclaredXml, feed, new_parser
+from sericin.kg.datasets.trees._reader.xml_parser import ParsedXml, feed, new_parser
 from sericin.kg.model.errors import located
+
+SMALL_SIZE = 2**13  # below it, a call for each node costs less than setting up the arrays
 
 _ENCODING = re.compile(rb"""<\?xml\s[^>]*?encoding\s*=\s*["']([A-Za-z][\w.-]*)""")
 _PROLOG = re.compile(
@@ -42,7 +44,8 @@ def xml_rows(member: Member, with_places: bool) -> Iterator[pl.DataFrame]:
             # While Expat knows of a DTD that it has not read, it silently drops the entities that it misses.
             start, end = prolog.span("external")
             text.pending = text.pending[:start] + re.sub(rb".", b" ", prolog["external"]) + text.pending[end:]
-        yield from _plain_rows(text) if prolog and not prolog["declarations"] else DeclaredXml(text).rows()
+        is_small = text.ended and len(text.pending) < SMALL_SIZE
+        yield from _plain_rows(text) if prolog and not (prolog["declarations"] or is_small) else ParsedXml(text).rows()
 
 
 def _encoding(start: bytes, place: str) -> str:

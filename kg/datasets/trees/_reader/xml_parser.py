@@ -1,4 +1,4 @@
-"""Expat, which checks every XML file and reads those that declare entities or default attributes."""
+"""Expat, which checks every XML file and reads the small ones and those with a DTD of their own."""
 
 import re
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ def feed(parser: expat.XMLParserType, text: SourceText, piece: bytes) -> None:
         raise InvalidInputError(f"{place}: the XML is not well-formed: {_CAUSES.get(cause, cause)}.") from error
 
 
-class DeclaredXml:
+class ParsedXml:
     """Reads with a call for each node, so that all that a DTD inside the file declares takes effect."""
 
     def __init__(self, text: SourceText) -> None:
