@@ -121,7 +121,7 @@ def find_unit(text: str) -> Unit | None:
             return None
     if not 1e-100 < factor < 1e100 or abs(two.magnitude - offset - 2 * factor) > factor / 1e9:
         return None  # decibels and the like are not linear
-    bases = sorted((name, float(power)) for name, power in one.unit_items())
+    bases = sorted((name, float(power.real)) for name, power in one.unit_items())
     return Unit(factor, offset, "·".join(name if power == 1 else f"{name}^{power:g}" for name, power in bases) or "1")
 
 

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 import polars as pl
 
 from sericin.kg.model.errors import InvalidInputError
-from sericin.kg.operators.date_patterns.moments import MOMENT, as_datetimes, local_milliseconds
+from sericin.kg.operators.date_patterns.moments import LAST_YEAR, MOMENT, as_datetimes, local_milliseconds
 from sericin.kg.operators.date_patterns.syntax import DatePattern, Element, Field, weekday_of
 from sericin.kg.operators.distinct import by_distinct
 from sericin.kg.operators.xsd_dates import MILLISECONDS_A_DAY, days_since_1970
@@ -127,7 +127,7 @@ class DateReader:
         half_day = pl.coalesce(stated("K"), pl.when(stated("h") == 12).then(0).otherwise(stated("h")))
         hour = pl.coalesce(stated("H"), stated("k") % 24, half_day + stated("a").fill_null(0) * 12)
         checks = [pl.col(letter).is_between(*_RANGES[letter]) for letter in fields.columns if letter in _RANGES]
-        checks.append(stated("y", "Y").is_between(1 if self._pattern.is_simple else -99_999, 99_999))
+        checks.append(stated("y", "Y").is_between(1 if self._pattern.is_simple else -LAST_YEAR, LAST_YEAR))
         moments = fields.with_columns(
             year=year, month=stated("M"), day=stated("d"), hour=hour, minute=stated("m"), second=stated("s")
         ).with_columns(nanosecond=stated("n"), offset=pl.lit(None, pl.Int64))
@@ -140,8 +140,9 @@ class DateReader:
         checks.append(days < days_since_1970(year, month + 1, pl.lit(1)))
         if "E" in fields:
             checks.append(pl.col("year").is_null() | (weekday_of(days) == pl.col("E")))
-        in_range = pl.all_horizontal(check.fill_null(True) for check in checks)
-        return moments.select(*MOMENT, pl.col("valid") if self._lenient else pl.col("valid") & in_range)
+        if self._lenient:
+            checks = [stated("y", "Y") <= LAST_YEAR]
+        return moments.select(*MOMENT, pl.col("valid") & pl.all_horizontal(check.fill_null(True) for check in checks))
 
     def _from_day_or_week(
         self, moments: pl.DataFrame, day_of_year: pl.Expr, week: pl.Expr, week_year: pl.Expr, weekday: pl.Expr

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 type Dialect = Literal["SimpleDateFormat", "DateTimeFormatter"]
 
 LONGEST_PATTERN = 300
+MOST_SECTIONS = 30
 # `f` is not Java's: it stands for a fraction of a second, with its point, that is left out when zero.
 _LETTERS: Mapping[Dialect, str] = {
     "SimpleDateFormat": "GyYMLwWDdFEuaHkKhmsSzZX",
@@ -42,8 +43,9 @@ class DatePattern:
 
     @classmethod
     def of(cls, pattern: str, dialect: Dialect, locale: str = "") -> DatePattern:
-        if len(pattern) > LONGEST_PATTERN:
-            raise InvalidInputError(f"A date pattern has at most {LONGEST_PATTERN} characters.")
+        if len(pattern) > LONGEST_PATTERN or pattern.count("[") > MOST_SECTIONS:
+            limits = f"{LONGEST_PATTERN} characters and {MOST_SECTIONS} optional sections"
+            raise InvalidInputError(f"A date pattern has at most {limits}.")
         sections: list[list[Element]] = [[]]
         for token in _TOKEN.finditer(pattern):
             text, letter = token[0], token[1]
@@ -74,7 +76,7 @@ class DatePattern:
         return {field.letter for field in fields_of(self.elements)}
 
     def words(self, field: Field) -> list[Mapping[int, str]]:
-        """The names of a field's values, first as it is written and then as it may also be read. None for a number."""
+        """The names of a field's values, first as it is written and then as it may also be read. Empty for a number."""
         width = "abbreviated" if field.count < 4 else "narrow" if field.count == 5 and not self.is_simple else "wide"
         widths = (width, "wide", "abbreviated")
         contexts = ("stand-alone", "format") if field.letter in "Lqc" else ("format", "stand-alone")

@@ -14,9 +14,7 @@ def date_writer(pattern: DatePattern) -> pl.Expr:
 
 
 def _section(pattern: DatePattern, elements: list[Element], *, optional: bool) -> pl.Expr:
-    parts = [
-        pl.when(_YEAR.is_null() | _YEAR.is_not_null()).then(pl.lit(""))
-    ]  # as long as the frame, even if all is text
+    parts = [pl.repeat("", pl.len())]  # as long as the frame, even if the pattern is all text
     for element in elements:
         if isinstance(element, str):
             parts.append(pl.lit(element))

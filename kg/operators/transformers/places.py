@@ -110,7 +110,7 @@ def _countries() -> dict[str, str]:
         for code, successors in get_global("territory_aliases").items()
         if re.fullmatch("[A-Z]{3}", code) and len(successors) == 1 and code not in _WITHDRAWN_CODES
     }
-    found = {}
+    found: dict[str, str] = {}
     for language in ("es", "fr", "de", "en"):  # a later one wins
         names = find_locale(language).territories
         found |= {_key(names[short]): code for short, code in codes.items() if short in names}

@@ -93,10 +93,10 @@ def extract_quantity(
     notation = Notation.of_locale(number_format)
     wanted = JavaRegex(f"(?i){filter_}") if filter_ else None
     prefix = f"(?:{'|'.join(_PREFIXES)})"
-    # A hyphen after a digit or letter joins a range or a name, and is no minus.
-    number = rf"(?:\B-)?[.,]?[0-9]+(?:[.,][0-9]+|[{notation.separators}][0-9]{{3}})*"
+    number = rf"-?[.,]?[0-9]+(?:[.,][0-9]+|[{notation.separators}][0-9]{{3}})*"
     end = "(?:$|[^a-zA-Z])" if symbol else "(?:$|[^a-zA-Z0-9])"
-    quantity = JavaRegex(rf"({number}[\s\u00a0\u202f]*{prefix})(?:{symbol}){end}")
+    # A hyphen after a digit or letter joins a range or a name, and is no minus.
+    quantity = JavaRegex(rf"(?:\w-)?({number}[\s\u00a0\u202f]*{prefix})(?:{symbol}){end}")
 
     def extract(values: pl.Series) -> Outcome:
         if wanted:

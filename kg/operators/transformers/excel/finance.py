@@ -24,7 +24,7 @@ def _rate_where_zero(balance: Callable[[float], float], guess: float) -> float |
         return None
     while abs(far - near) > 1e-18 and (middle := (near + far) / 2) not in (near, far):
         near, far = (middle, far) if balance(middle) * at_start > 0 else (near, middle)
-    return round(math.expm1(far), 14)  # what lies beyond is noise
+    return round(float(f"{math.expm1(far):.14g}"), 14)  # what lies beyond is noise
 
 
 def _annuity_rate(

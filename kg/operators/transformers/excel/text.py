@@ -30,10 +30,9 @@ def _replace(text: Expr, start: Expr, count: Expr, new: Expr) -> Expr:
     return text.str.head(before) + new + text.str.slice(before + _whole(count, 0))
 
 
-def _repeat(text: Expr, times: Expr) -> Expr:
-    times = _whole(times, 0) * (text != "")
-    fits = times * text.str.len_chars() <= LONGEST_REPETITION
-    return pl.when(fits).then(text.repeat_by(pl.when(fits).then(times).otherwise(0)).list.join(""))
+def _repeated(call: str) -> str | None:
+    times, text = call.split(" ", 1)
+    return text * int(times) if len(text) * int(times) <= LONGEST_REPETITION else None
 
 
 def _substitute(text: Expr, old: Expr, new: Expr, occurrence: Expr) -> Expr:
@@ -71,17 +70,12 @@ def _before_literal(text: Expr, wanted: Expr) -> Expr:
 
 def _before_wildcards(text: Expr, wanted: Expr) -> Expr:
     escapes = {r"\~\~": "~", r"\~\*": r"\*", r"\~\?": r"\?", r"\\": r"\\", r"\*": ".*", r"\?": "."}
+    # Only the small form of İ is longer than the letter, and would shift the positions.
+    text, wanted = (each.str.replace_all("İ", "i", literal=True).str.to_lowercase() for each in (text, wanted))
     wanted = pl.when(wanted.str.len_chars() <= LONGEST_SEARCH).then(wanted)
     is_pattern = wanted.str.contains("[*?~]")
-    regex = "(?is)^(.*?)" + pl.when(is_pattern).then(wanted).str.escape_regex().str.replace_many(escapes)
-    # Only the small form of İ is longer than the letter, and would shift the positions.
-    small = (each.str.replace_all("İ", "i", literal=True).str.to_lowercase() for each in (text, wanted))
-    return pl.when(is_pattern).then(text.str.extract(regex)).otherwise(_before_literal(*small))
-
-
-def _code(text: Expr) -> Expr:
-    first = text.str.head(1)
-    return first.map_batches(by_distinct(lambda each: ord(each) if each else None, pl.Int64), pl.Int64)
+    regex = "(?s)^(.*?)" + pl.when(is_pattern).then(wanted).str.escape_regex().str.replace_many(escapes)
+    return pl.when(is_pattern).then(text.str.extract(regex)).otherwise(_before_literal(text, wanted))
 
 
 text_function(
@@ -113,7 +107,11 @@ text_function(
     _substitute,
 )
 text_function(
-    "REPT(text: text, times)", f"Repeats the text, up to {LONGEST_REPETITION:,} characters.", "ab; 3 -> ababab", _repeat
+    "REPT(text: text, times)",
+    f"Repeats the text, up to {LONGEST_REPETITION:,} characters.",
+    "ab; 3 -> ababab",
+    lambda text, times: pl.concat_str(_whole(times, 0), text, separator=" "),
+    then=by_distinct(_repeated, pl.String),
 )
 text_function(
     "FIND(wanted: text, text: text, start=1)",
@@ -146,4 +144,10 @@ text_function(
     "one\tline -> oneline",
     lambda text: text.str.replace_all(r"[\x00-\x1f]+", ""),
 )
-text_function("CODE(text: text)", "The Unicode code point of the first character.", "Zinc -> 90", _code)
+text_function(
+    "CODE(text: text)",
+    "The Unicode code point of the first character.",
+    "Zinc -> 90",
+    lambda text: text.str.head(1),
+    then=by_distinct(lambda first: ord(first) if first else None, pl.Int64),
+)
