@@ -94,14 +94,15 @@ def extract_quantity(
     wanted = JavaRegex(f"(?i){filter_}") if filter_ else None
     prefix = f"(?:{'|'.join(_PREFIXES)})"
     number = rf"-?[.,]?[0-9]+(?:[.,][0-9]+|[{notation.separators}][0-9]{{3}})*"
-    end = "(?:$|[^a-zA-Z])" if symbol else "(?:$|[^a-zA-Z0-9])"
+    end = "[^a-zA-Z]" if symbol else "[^a-zA-Z0-9]"
     # A hyphen after a digit or letter joins a range or a name, and is no minus.
     quantity = JavaRegex(rf"(?:\w-)?({number}[\s\u00a0\u202f]*{prefix})(?:{symbol}){end}")
 
     def extract(values: pl.Series) -> Outcome:
         if wanted:
             values = values.set(~wanted.finds(values).fill_null(False), None)
-        found = quantity.extract_all(values).list.get(max(index, 0), null_on_oob=True)
+        # The space stands in for `$`, which would keep the regex out of Polars.
+        found = quantity.extract_all(values + " ").list.get(max(index, 0), null_on_oob=True)
         prefixes = found.str.extract(r"(\pL*)$")
         numbers = notation.plain(found.str.strip_suffix(prefixes).str.strip_chars_end()).cast(pl.Float64)
         scaled = numbers * prefixes.replace_strict(_PREFIXES, return_dtype=pl.Float64)
