@@ -40,6 +40,13 @@ _XML_START = re.compile(rb"\xff\xfe|\xfe\xff|(\xef\xbb\xbf)?\s*<(\?xml|!|[\w-]+[
 class ArchivedProject:
     project: Project
     files: Mapping[str, Opener]  # usable while the archive is open
+    folder: Path | None = None  # where the files lie, unless they are packed
+
+    def folder_of_files(self, scratch: Path) -> Path:
+        """For reading only. Packed files are extracted to `scratch`."""
+        if self.folder is None:
+            self.extract_files(scratch)
+        return self.folder or scratch
 
     def extract_files(self, folder: Path) -> None:
         """A damaged entry shows only now, so `folder` should be one that can be thrown away."""
@@ -80,7 +87,7 @@ def open_archive(path: Path, upload_name: str | None = None) -> Iterator[list[Ar
         with located(f"'{name}'"):
             stem = Path(name).stem
             if path.is_dir():
-                projects = _exported_projects(folder_entries(path), stem)
+                projects = _exported_projects(folder_entries(path), stem, path)
             elif not path.is_file():
                 raise InvalidInputError("there is no such file or folder.")
             elif not (start := _start_of(path)):
@@ -112,7 +119,9 @@ def _files_beside(path: Path, project: Project) -> dict[str, Opener]:
     return files
 
 
-def _exported_projects(entries: Mapping[str, Opener], archive_name: str) -> list[ArchivedProject]:
+def _exported_projects(
+    entries: Mapping[str, Opener], archive_name: str, root: Path | None = None
+) -> list[ArchivedProject]:
     """The projects are the outermost folders with a config.xml, since people zip an export with a folder around it."""
     folders = [name.removesuffix(CONFIG) for name in entries if f"/{name}".endswith(f"/{CONFIG}")]
     if not folders:
@@ -132,7 +141,7 @@ def _exported_projects(entries: Mapping[str, Opener], archive_name: str) -> list
             project_id = unused_identifier(project.id, projects, "project") if project.id in projects else project.id
             project = replace(project, id=project_id, tasks=_tasks(files, project.prefixes, allowance))
         resources = {name.removeprefix(_RESOURCES): file for name, file in files.items() if name.startswith(_RESOURCES)}
-        projects[project_id] = ArchivedProject(project, resources)
+        projects[project_id] = ArchivedProject(project, resources, root and root / folder / _RESOURCES)
     return list(projects.values())
 
 

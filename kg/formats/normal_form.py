@@ -26,7 +26,8 @@ from sericin.kg.model.mapping import MappingTarget, ObjectRule, Rule, ValueRule,
 from sericin.kg.model.metadata import Layout, Metadata
 from sericin.kg.model.names import OWL, RDF_TYPE, Prefixes, check_identifier, identifier_characters, resolve
 from sericin.kg.model.project import Project
-from sericin.kg.model.shorthands import as_pattern, pattern_operator, rule_type, type_rule
+from sericin.kg.model.rule_edits import with_children
+from sericin.kg.model.shorthands import as_pattern, pattern_operator, type_rule
 from sericin.kg.model.tasks import DatasetTask, LinkingTask, Selection, Task, TransformTask, input_ids, output_ids
 
 MAX_DEPTH = 64  # levels of rules and operators together
@@ -179,27 +180,8 @@ def _object_rule(rule: ObjectRule, prefixes: Prefixes, ids: _Identifiers, depth:
     with located(f"Rule '{rule_id}'"):
         _check_depth(depth)
         _check_target(rule.target)
-    uri_rules: list[ValueRule] = []
-    type_rules: list[ValueRule] = []
-    property_rules: list[Rule] = []
-    for child in (_rule(child, prefixes, ids, depth + 1) for child in rule.children):
-        if isinstance(child, ValueRule) and (child.target is None or rule_type(child)):
-            (type_rules if child.target else uri_rules).append(child)
-        else:
-            property_rules.append(child)
-    if len(uri_rules) > 1:
-        raise InvalidInputError(
-            f"Rule '{rule_id}': '{uri_rules[0].id}' and '{uri_rules[1].id}' both lack a target, "
-            "and only one rule can give the URI."
-        )
-    return replace(
-        rule,
-        id=rule_id,
-        uri_rule=uri_rules[0] if uri_rules else None,
-        type_rules=tuple(type_rules),
-        property_rules=tuple(property_rules),
-        metadata=normal_metadata(rule.metadata),
-    )
+    children = [_rule(child, prefixes, ids, depth + 1) for child in rule.children]
+    return with_children(replace(rule, id=rule_id, metadata=normal_metadata(rule.metadata)), children)
 
 
 def _local_name(target: MappingTarget) -> str:

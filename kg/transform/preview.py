@@ -9,7 +9,7 @@ from sericin.kg.frames.entities import Shape
 from sericin.kg.model.inputs import Input, PathInput, input_paths
 from sericin.kg.model.mapping import ObjectRule, Rule, ValueRule
 from sericin.kg.model.paths import Path
-from sericin.kg.model.rule_edits import find_rule, lineage
+from sericin.kg.model.rule_edits import find_object_rule, lineage
 from sericin.kg.model.tasks import TransformTask
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.transform.batches import columns_by_path
@@ -71,15 +71,19 @@ def evaluate_rule(context: PluginContext, task_id: str, parent_id: str, rule: Ru
     return [trial.result for (trial,) in islice(trials, limit)]
 
 
-def evaluate_mapping(context: PluginContext, task_id: str, rule_id: str, limit: int) -> list[EvaluatedEntity]:
-    """Every child of an object rule on its first nodes."""
+def evaluate_mapping(
+    context: PluginContext, task_id: str, rule_id: str, limit: int
+) -> tuple[list[Rule], list[EvaluatedEntity]]:
+    """The children of an object rule, with its default URI rule if it has one, and their values on its first nodes."""
     task = context.project.task_of(TransformTask, task_id)
-    mapping = find_rule(task.root, rule_id)
-    assert isinstance(mapping, ObjectRule)
-    path = _path_to(task, rule_id)
-    rules = [_uri_rule(task, mapping), *(_from_parent(task, child) for child in mapping.children)]
-    trials = _trials(context, task, path, rules, max(limit, DEFAULT_TRIES) if path else limit)
-    return [EvaluatedEntity(uri.result.values, [each.result for each in rest]) for uri, *rest in islice(trials, limit)]
+    mapping = find_object_rule(task.root, rule_id)
+    path, uri_rule = _path_to(task, rule_id), _uri_rule(task, mapping)
+    children = list(mapping.children)
+    if not mapping.uri_rule and mapping is not task.root:
+        children.insert(0, replace(uri_rule, operator=_prefixed(uri_rule.operator, ())))
+    rules = [uri_rule, *(_from_parent(task, child) for child in children)]
+    trials = islice(_trials(context, task, path, rules, max(limit, DEFAULT_TRIES) if path else limit), limit)
+    return children, [EvaluatedEntity(uri.result.values, [each.result for each in rest]) for uri, *rest in trials]
 
 
 def _trials(
@@ -128,7 +132,7 @@ def _from_parent(task: TransformTask, rule: Rule) -> ValueRule:
 
 def _prefixed(operator: Input, prefix: Path) -> Input:
     if isinstance(operator, PathInput):
-        return replace(operator, path=prefix + _shown(operator.path)) if prefix else operator
+        return replace(operator, path=prefix + _shown(operator.path))
     return replace(operator, inputs=tuple(_prefixed(each, prefix) for each in operator.inputs))
 
 

@@ -73,8 +73,12 @@ class Activity:
         finished = Future[Status]()
         finished.set_running_or_notify_cancel()
         queued = self._queue.submit(self._run, int(limit) if limit else None, cancellation, finished)
-        cancellation.attach(queued.cancel)
-        queued.add_done_callback(lambda _: queued.cancelled() and self._finish(finished, error=cancellation.error()))
+
+        def leave_queue() -> None:
+            if queued.cancel():
+                self._finish(finished, error=cancellation.error())
+
+        cancellation.attach(leave_queue)
         return finished
 
     def cancel(self) -> None:

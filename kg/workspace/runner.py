@@ -33,15 +33,15 @@ class Cancellation:
 
     def attach(self, stop: Callable[[], object]) -> None:
         with self._lock:
-            self._stops.append(stop)
-            cancelled = self._cancelled
-        if cancelled:
-            stop()
+            if not self._cancelled:
+                self._stops.append(stop)
+                return
+        stop()
 
     def cancel(self) -> None:
         with self._lock:
             self._cancelled = True
-            stops = list(self._stops)
+            stops, self._stops = self._stops, []
         for stop in stops:
             stop()
 

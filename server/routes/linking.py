@@ -70,15 +70,13 @@ def put_linkage_rule(call: Call) -> None:
 def get_reference_links(call: Call) -> object:
     links = call.task_of(LinkingTask).reference_links
     if call.wants_xml(by_default=True):
-        return xml_response(xml.reference_alignment(links))
+        return xml_response(xml.write_reference_links(links))
     return json.write_reference_links(links)
 
 
 @routes.on("PUT", f"{LINKING}/referenceLinks")
 def put_reference_links(call: Call) -> None:
-    links = (
-        xml.reference_links(xml.read_alignment(call.body)) if call.sends_xml else json.read_reference_links(call.json())
-    )
+    links = xml.read_reference_links(call.body) if call.sends_xml else json.read_reference_links(call.json())
     call.edit_task_of(LinkingTask, lambda old: replace(old, reference_links=links))
 
 

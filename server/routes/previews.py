@@ -60,9 +60,10 @@ def evaluate_stored_rule(call: Call) -> object:
         rule for rule in lineage(call.task_of(TransformTask).root, call["rule"]) if isinstance(rule, ObjectRule)
     )
     limit = call.number("limit", 50, MAX_EXAMPLES)
-    entities = call.workspace.runner.ask(call["project"], preview.evaluate_mapping, call["task"], mapping.id, limit)
+    arguments = call["task"], mapping.id, limit
+    children, entities = call.workspace.runner.ask(call["project"], preview.evaluate_mapping, *arguments)
     return {
-        "rules": [json.write_rule(rule, call.project.prefixes, root=False) for rule in mapping.children],
+        "rules": [json.write_rule(rule, call.project.prefixes, root=False) for rule in children],
         "evaluatedEntities": [
             {"uris": entity.uris, "values": list(map(trial_json.values, entity.values))}
             for entity in entities

@@ -61,8 +61,8 @@ def patch_task(call: Call) -> object:
 
 @routes.on("DELETE", TASK, "/transform/tasks/{project}/{task}")
 def delete_task(call: Call) -> None:
-    dependants = "remove" if call.flag("removeDependentTasks") else "refuse"
-    call.workspace.tasks.delete(call["project"], call["task"], dependants)
+    with_dependants = call.flag("removeDependentTasks")
+    call.workspace.tasks.delete(call["project"], call["task"], "remove" if with_dependants else "refuse")
 
 
 def _metadata(project: Project, task: Task) -> object:

@@ -37,7 +37,8 @@ def test_a_later_run_writes_and_reports_the_difference(server, project, graph):
 
 
 def test_the_graph_equals_the_output_whatever_a_client_did(server, project, graph):
-    update = f"DELETE WHERE {{ GRAPH <{graph}> {{ <urn:p:1> ?p ?o }} }}; INSERT DATA {{ GRAPH <{graph}> {{ <a:a> <a:b> 1 }} }}"
+    update = f"DELETE WHERE {{ GRAPH <{graph}> {{ <urn:p:1> ?p ?o }} }}; "
+    update += f"INSERT DATA {{ GRAPH <{graph}> {{ <a:a> <a:b> 1 }} }}"
     ok(server.http.post("/sparql", data={"update": update}))
     assert project.run("map")["graphs"] == [{"graph": graph, "added": 1, "removed": 1}]
     assert server.graph(graph) == names((1, "Ann"), (2, "Bo"), (3, "Cy"))

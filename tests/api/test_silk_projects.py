@@ -72,7 +72,7 @@ def test_the_movies_give_exactly_their_links(project):
     expected = triples(project.file("output.nt"))
     project.upload("output.nt", "")
     ok(project.http.put(f"/linking/tasks/{project.id}/movies", params={"output": "output"}))
-    assert "line 44" in " ".join(project.run("movies")["warnings"])
+    assert "more than one statement" in " ".join(project.run("movies")["warnings"])
     assert triples(project.file("output.nt")) == expected
     assert len(expected) == 110
     score = ok(project.http.get(f"/linking/tasks/{project.id}/movies/referenceLinksEvaluated")).json()[

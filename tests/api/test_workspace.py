@@ -108,7 +108,9 @@ def test_a_bad_task_is_refused_with_its_cause_and_changes_nothing(project, data,
     assert project.http.get(f"{project.path}/tasks/task").json() == before
 
 
-@pytest.mark.parametrize("body", [b"{", b"[]", b'"\\ud800"', b"[" * 100_000, b'{"data": NaN}', b"\xff"], ids=len)
+@pytest.mark.parametrize(
+    "body", [b"{", b"[]", b'"\\ud800"', b"[" * 100_000, b'{"data": NaN}', b"\xff"], ids=lambda body: ascii(body[:9])
+)
 def test_a_body_that_is_no_task_is_refused(project, body):
     assert project.http.put(f"{project.path}/tasks/task", content=body).status_code == 400
 

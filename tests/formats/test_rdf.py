@@ -41,7 +41,11 @@ def test_the_vocabulary_describes_exactly_the_terms_in_use():
     )
     terms = [term for quad in parse(rdf.write_turtle([LIBRARY]), RdfFormat.TURTLE) for term in quad.triple]
     used = {term.value for term in terms if isinstance(term, NamedNode) and term.value.startswith(SN)}
-    assert labelled == explained == used | {SN + name for name in ("", "Task", "Rule", "Operator", "Entry")}
+    assert (
+        labelled
+        == explained
+        == used | {SN + name for name in ("", "Task", "Rule", "Operator", "Entry", "folder", "error")}
+    )
     assert not any(isinstance(term, BlankNode) for term in terms)
 
 

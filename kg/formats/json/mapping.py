@@ -145,7 +145,7 @@ class WireRootRule(_WireContainer):
 
 class WireObjectRule(_WireContainer):
     type: Literal["object"]
-    source_path: str
+    source_path: str = ""
 
     def read(self, prefixes: Prefixes, at: str) -> ObjectRule:
         with located(f"At {at}/sourcePath"):
