@@ -7,7 +7,9 @@ whose key has gained or lost a line are then read, respelled by an in-memory sto
 
 import random
 from collections.abc import Iterator
+from itertools import batched
 from pathlib import Path
+from typing import BinaryIO
 from uuid import uuid4
 
 import polars as pl
@@ -16,7 +18,6 @@ from pyoxigraph import DefaultGraph, RdfFormat, parse, serialize
 from sericin.kg.store.snapshots import memory_store
 
 _LINES_PER_PART = 250_000
-_HASHES_PER_JOIN = 5_000_000
 
 _LINE = pl.col("line")
 _KEY = _LINE.str.splitn('"', 2).struct[0]
@@ -28,17 +29,27 @@ _HAS_ONE_SPELLING = _LINE.str.contains(r'^[^"]*(?:"[^"\\\p{C}]*" \.)?$')
 def differences(old: Path | None, new: Path, folder: Path) -> Iterator[tuple[list[str], list[str]]]:
     """The lines to remove and those to add, in parts of bounded size. No triple comes twice."""
     seed = random.getrandbits(63)  # so that a collision of hashes does not repeat in every run
-    new, new_hashes = _hashed(new, seed, folder)
-    old, old_hashes = _hashed(old, seed, folder) if old else (None, new_hashes.clear())
-    keys = _changed_keys(old_hashes, new_hashes)
-    old_rows, new_rows = (
-        hashes.lazy().with_row_index("row").filter(pl.col("key").is_in(keys.implode())).select("row", "key").collect()
-        for hashes in (old_hashes, new_hashes)
-    )
-    del old_hashes, new_hashes
-    parts = (len(old_rows) + len(new_rows)) // _LINES_PER_PART + 1
-    for before, after in zip(_parts(old, old_rows, parts, folder), _parts(new, new_rows, parts, folder), strict=True):
-        yield _lacking(before, after), _lacking(after, before)
+    new, lines = _hashed(new, seed, folder)
+    old_hashes = lines["line"].clear()
+    if old is not None:
+        old_hashes = _scan(old).select(_LINE.hash(seed)).collect(engine="streaming").to_series()
+    is_lost, is_gained = _unshared(old_hashes, lines["line"])
+
+    lost = folder / uuid4().hex
+    with lost.open("wb") as file:
+        for batch in _rows(old, is_lost):
+            _append(batch, file)
+    lost, lost_lines = _hashed(lost, seed, folder)
+
+    changed_keys = pl.concat([lost_lines["key"], lines["key"].filter(is_gained)]).unique()
+    is_affected = lines["key"].is_in(changed_keys.implode())
+    parts = (len(lost_lines) + int(is_affected.sum())) // _LINES_PER_PART + 1
+    # One reading of the new file gives each part's kept lines, and next to them its added ones.
+    halves = (lines["key"] % parts * 2 + is_gained).filter(is_affected)
+    kept_and_added = batched(_parts(new, is_affected, halves, 2 * parts, folder), 2, strict=True)
+    removals = _parts(lost, lost_lines["key"].is_not_null(), lost_lines["key"] % parts, parts, folder)
+    for removed, (kept, added) in zip(removals, kept_and_added, strict=True):
+        yield _lacking(removed, kept, added), _lacking(added, kept, removed)
 
 
 def _scan(path: Path) -> pl.LazyFrame:
@@ -60,28 +71,39 @@ def _hashed(path: Path, seed: int, folder: Path) -> tuple[Path, pl.DataFrame]:
     return path, frame.drop("usual")
 
 
-def _changed_keys(old: pl.DataFrame, new: pl.DataFrame) -> pl.Series:
-    joins = max(len(old), len(new)) // _HASHES_PER_JOIN + 1
-    changed = []
-    for number in range(joins):
-        before, after = (hashes.lazy().filter(_LINE % joins == number) for hashes in (old, new))
-        for ours, theirs in ((before, after), (after, before)):
-            changed.append(ours.join(theirs, on="line", how="anti").select("key").collect().to_series())
-    return pl.concat(changed).unique()
+def _unshared(old: pl.Series, new: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """For each hash of either side, whether the other side lacks it. Sorting takes half the time of a join."""
+
+    def only_in(ours: pl.Series, theirs: pl.Series) -> pl.Series:
+        if theirs.is_empty():
+            return ours
+        return ours.filter(theirs.gather(theirs.search_sorted(ours).clip(upper_bound=len(theirs) - 1)) != ours)
+
+    before, after = old.sort(), new.sort()
+    return old.is_in(only_in(before, after).implode()), new.is_in(only_in(after, before).implode())
 
 
-def _parts(path: Path | None, rows: pl.DataFrame, parts: int, folder: Path) -> Iterator[pl.DataFrame]:
-    """The given rows of the file in the store's spelling, divided by key."""
-    files = [folder / uuid4().hex for _ in range(parts)]
-    if path is not None and len(rows):
-        wanted = _scan(path).with_row_index("row").filter(pl.col("row").is_in(rows["row"].implode()))
+def _rows(path: Path | None, wanted: pl.Series) -> Iterator[pl.DataFrame]:
+    if path is not None and wanted.any():
         done = 0
-        for batch in wanted.select("line").collect_batches(chunk_size=_LINES_PER_PART):
-            numbers = rows["key"].slice(done, len(batch)) % parts
+        for batch in _scan(path).collect_batches(chunk_size=_LINES_PER_PART):
+            yield batch.filter(wanted.slice(done, len(batch)))
             done += len(batch)
-            for (number,), lines in batch.with_columns(part=numbers).group_by("part"):
-                with files[number].open("ab") as file:
-                    lines.select("line").write_csv(file, include_header=False, quote_style="never")
+
+
+def _append(lines: pl.DataFrame, file: BinaryIO) -> None:
+    lines.select("line").write_csv(file, include_header=False, quote_style="never")
+
+
+def _parts(path: Path, wanted: pl.Series, numbers: pl.Series, parts: int, folder: Path) -> Iterator[pl.DataFrame]:
+    """The wanted lines of the file in the store's spelling, divided by their part `numbers`."""
+    files = [folder / uuid4().hex for _ in range(parts)]
+    done = 0
+    for batch in _rows(path, wanted):
+        for (number,), lines in batch.with_columns(part=numbers.slice(done, len(batch))).group_by("part"):
+            with files[number].open("ab") as file:
+                _append(lines, file)
+        done += len(batch)
     for part in files:
         yield _respelled(_scan(part).collect() if part.exists() else pl.DataFrame(schema={"line": pl.String}))
         part.unlink(missing_ok=True)
@@ -95,5 +117,5 @@ def _respelled(lines: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([lines.filter(_HAS_ONE_SPELLING), respelled]).filter(_LINE != "").unique()
 
 
-def _lacking(ours: pl.DataFrame, theirs: pl.DataFrame) -> list[str]:
-    return ours.join(theirs, on="line", how="anti")["line"].to_list()
+def _lacking(ours: pl.DataFrame, *others: pl.DataFrame) -> list[str]:
+    return ours.join(pl.concat(others), on="line", how="anti")["line"].to_list()

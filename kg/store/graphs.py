@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,7 +15,7 @@ from pyoxigraph import NamedNode, Triple
 from sericin.kg.model.errors import ConflictError
 from sericin.kg.model.names import SYSTEM_GRAPHS
 from sericin.kg.store.database import Database, StoreLockedError, sync
-from sericin.kg.store.ledger import Entry, output_name, read_entries, read_entry, revision_steps
+from sericin.kg.store.ledger import Entry, read_entries, read_entry, revision_steps
 from sericin.kg.store.locks import GraphLocks
 from sericin.kg.store.outputs import GraphChange, GraphWrite, OutputPlan, plan_output
 from sericin.kg.store.patches import Action, Patch, Step, check_writable, is_small, n_triples
@@ -120,8 +121,14 @@ class GraphStore:
                     self.check_may_clear(write.graph, write.writer, companions)
             with self.snapshot() as snapshot:
                 plans = {graph: self._plan(group, snapshot, folder) for graph, group in by_graph.items()}
-            entries = [self._save(plan, by_graph[graph]) for graph, plan in plans.items()]
-            self._commit([step for plan in plans.values() for step in plan.steps], entries)
+            entries = [self._entry_after(plan, by_graph[graph]) for graph, plan in plans.items()]
+            outputs = [plan.output for plan in plans.values()]
+            # An output gets its place only once it is on the disk. If a crash comes first, the next run does without.
+            with ThreadPoolExecutor(1) as background:
+                synced = background.submit(sync, *outputs)
+                self._commit([step for plan in plans.values() for step in plan.steps], entries)
+            for output in outputs if synced.exception() is None else ():
+                output.move_into(self._outputs)
             return [plan.change or GraphChange(graph, self._count(graph), 0) for graph, plan in plans.items()]
 
     def apply(self, patch: Patch) -> None:
@@ -152,30 +159,20 @@ class GraphStore:
             return plan_output(writes, saved, snapshot, folder)
         return self._workers.submit(plan_output, writes, saved, snapshot, folder).result()
 
-    def _save(self, plan: OutputPlan, writes: Sequence[GraphWrite]) -> Entry:
-        """Keep the output, and return the entry that is true once the plan is committed."""
+    def _entry_after(self, plan: OutputPlan, writes: Sequence[GraphWrite]) -> Entry:
         writers = frozenset(write.writer for write in writes)
-        name = output_name(writers)
-        (self._outputs / name).hardlink_to(plan.output)
         entry = self._entry(writes[0].graph)
         if plan.change is None or any(write.clear for write in writes):
-            return entry.after_replacing(writers, name)
-        return entry.after_adding(writers, name, plan.change.added)
+            return entry.after_replacing(writers, plan.output.name)
+        return entry.after_adding(writers, plan.output.name, plan.change.added)
 
     def _commit(self, patch: Patch, entries: Sequence[Entry] = ()) -> None:
         before = self.database.read(lambda store: [read_entry(store, entry.graph) for entry in entries])
-        old_files, new_files = ({name for entry in group for name in entry.files} for group in (before, entries))
-        steps = [*patch, *(step for pair in zip(before, entries, strict=True) for step in revision_steps(*pair))]
-        if not steps:
-            return
-        try:
-            sync(*(self._outputs / name for name in new_files - old_files))
+        revisions = list(zip(before, entries, strict=True))
+        if steps := [*patch, *(step for old, new in revisions for step in revision_steps(old, new))]:
             version = self.database.commit(steps)
-        except BaseException:
-            self._delete_outputs(new_files - old_files)
-            raise
-        self._last_written.update((step.graph, version) for step in patch)
-        self._delete_outputs(old_files - new_files)
+            self._last_written.update((step.graph, version) for step in patch)
+            self._delete_outputs(name for old, new in revisions for name in old.files - new.files)
 
     def _count(self, graph: str) -> int:
         with self.snapshot() as snapshot:

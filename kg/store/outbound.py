@@ -8,6 +8,8 @@ from sericin.kg.model.errors import ForbiddenError, InvalidInputError, located
 from sericin.kg.store.scanner import Scanner, check_query_syntax, resolve
 
 _SERVICE = re.compile("service", re.IGNORECASE)
+# Only spellings with one reading: Oxigraph takes `SERVICE silentx:` for `SERVICE SILENT x:`.
+_ENDPOINT = re.compile(r"\s*+(?:silent(?:\s++|(?=<)))?+(?!silent)(<[^>]*+>|[^\s<{?$#]++)\s*+\{", re.IGNORECASE)
 
 
 def check_outbound(text: str, network: NetworkGuard, base: str | None = None) -> bool:
@@ -21,15 +23,13 @@ def check_outbound(text: str, network: NetworkGuard, base: str | None = None) ->
     prologue = scanner.prologue()
     checked = set()
     while scanner.next.kind != "end":
-        if (token := scanner.take()).key == "SERVICE":
-            scanner.accept("SILENT")
-            if scanner.next.kind == "variable":
-                raise ForbiddenError("SERVICE needs an IRI here, not a variable, so that --allow-host can be checked.")
+        token = scanner.take()
+        if token.key == "SERVICE" and (endpoint := _ENDPOINT.match(text, token.end)):
             with located("SERVICE"):
-                network.check_url(resolve(scanner.iri(), prologue, base).value)
+                network.check_url(resolve(endpoint[1], prologue, base).value)
             checked.add(token.start)
     if not _is_valid_without_services(text, checked, base):
-        raise ForbiddenError("Write SERVICE with a space on either side, so that --allow-host can be checked.")
+        raise ForbiddenError("Write SERVICE, a space and an IRI, not a variable, so that --allow-host can be checked.")
     return bool(checked)
 
 

@@ -10,6 +10,7 @@ from uuid import uuid4
 from pyoxigraph import NamedNode, Quad, RdfFormat, Store, parse
 
 from sericin.kg.store.blank_nodes import copy_with_stable_labels
+from sericin.kg.store.ledger import output_name
 from sericin.kg.store.patches import Action, Step, invalid_triples, may_have_blank_nodes
 from sericin.kg.store.snapshots import is_empty, open_snapshot
 
@@ -81,7 +82,7 @@ def _absent(store: Store, graph: NamedNode, lines: list[str]) -> list[str]:
 
 
 def _combined(writes: Sequence[GraphWrite], folder: Path) -> Path:
-    output = folder / uuid4().hex
+    output = folder / output_name({write.writer for write in writes})
     if len(writes) == 1 and not may_have_blank_nodes(writes[0].path):
         return writes[0].path.move(output)
     numbers = Counter[str]()

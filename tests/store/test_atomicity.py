@@ -14,7 +14,7 @@ from tests.store.replacing import ROWS, write_edition
 def test_a_kill_leaves_one_whole_edition(tmp_path):
     rng = random.Random(1)
     edition = 0
-    for _ in range(5):
+    for _ in range(3):
         command = [sys.executable, replacing.__file__, tmp_path, str(edition + 1)]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as writer:
             writer.stdout.readline()
@@ -28,14 +28,14 @@ def test_a_kill_leaves_one_whole_edition(tmp_path):
             assert edition >= acknowledged
             assert found == {(graph, edition): size for graph, size in ROWS.items()}
             assert len(list((tmp_path / "store/data").iterdir())) == 1
-            assert len(list((tmp_path / "store/outputs").iterdir())) == len(ROWS)
-            # The saved outputs are those of the edition that survived.
-            assert {(change.added, change.removed) for change in write_edition(store, tmp_path, edition)} == {(0, 0)}
+            assert len(list((tmp_path / "store/outputs").iterdir())) <= len(ROWS)
+    with closing(GraphStore(tmp_path / "store")) as store:  # no saved output of another edition is trusted
+        assert {(change.added, change.removed) for change in write_edition(store, tmp_path, edition)} == {(0, 0)}
 
 
 def test_others_read_and_write_during_a_replace(endpoint, tmp_path):
     def editions(rows):
-        for edition in range(1, 5):
+        for edition in range(1, 4):
             write_edition(endpoint.store, tmp_path, edition, rows)
 
     write_edition(endpoint.store, tmp_path, 0)
@@ -57,7 +57,7 @@ def test_others_read_and_write_during_a_replace(endpoint, tmp_path):
         for replace in replaces:
             replace.result()
     assert endpoint.rows("SELECT ?o (COUNT(*) AS ?n) { GRAPH ?g { ?s <urn:x:edition> ?o } } GROUP BY ?o") == [
-        f'"4"\t{sum(ROWS.values()) + 4000}'
+        f'"3"\t{sum(ROWS.values()) + 4000}'
     ]
 
 

@@ -143,6 +143,8 @@ def test_load_redirects_and_escapes_reach_no_other_host(guarded, remotes):
     assert guarded.try_update(f"CREATE GRAPH <urn:x:e>; CREATE GRAPH <urn:x:e>; LOAD <{closed}>").status_code == 400
     assert guarded.try_update(f"MOVE <urn:x:e> TO DEFAULT; INSERT {{}} WHERE {{ SERVICE <{closed}> {{}} }}").is_error
     assert guarded.query(f"ASK {{ SERVICE <{allowed}moved> {{}} }}").status_code == 502
+    ambiguous = f"PREFIX silentr: <{allowed}> PREFIX r: <{closed}> ASK {{ SERVICE silentr: {{}} }}"
+    assert guarded.query(ambiguous).status_code == 403
     assert guarded.query(f"ASK {{ \\u0053ERVICE <{closed}> {{}} }}").status_code == 400
     assert remotes[1].requests == []
 

@@ -64,8 +64,7 @@ def random_output(rng, subjects, objects):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_any_sequence_of_runs_and_edits_equals_fresh_loads(endpoint, output, seed, monkeypatch):
-    monkeypatch.setattr(differences, "_LINES_PER_PART", 30)
-    monkeypatch.setattr(differences, "_HASHES_PER_JOIN", 30)
+    monkeypatch.setattr(differences, "_LINES_PER_PART", 20)
     rng, store = random.Random(seed), endpoint.store
     expected = set()
     for _ in range(25):
