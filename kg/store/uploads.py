@@ -9,6 +9,7 @@ from itertools import batched, groupby
 from operator import attrgetter
 from pathlib import Path
 from uuid import uuid4
+from xml.parsers import expat
 
 from pyoxigraph import BlankNode, DefaultGraph, Quad, RdfFormat, Triple, parse
 
@@ -104,6 +105,7 @@ def read_document(document: Document, base: str, graph: str | None, spool: Spool
     syntax = RDF_FORMATS[document.media_type]
     if syntax == RdfFormat.RDF_XML:
         _check_entities(document.path)
+        _check_well_formed(document.path)
     with document.path.open("rb") as file:
         if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
             file.seek(0)
@@ -127,6 +129,15 @@ def _check_entities(path: Path) -> None:
             raise LimitExceededError(
                 f"The XML entity '{name.decode(errors='replace')}' expands to more than {MAX_ENTITY_BYTES >> 10} kB."
             )
+
+
+def _check_well_formed(path: Path) -> None:
+    """Oxigraph accepts XML that is empty or cut short, which would replace a graph with a part of it."""
+    with path.open("rb") as file:
+        try:
+            expat.ParserCreate("utf-8").ParseFile(file)
+        except expat.ExpatError as error:
+            raise InvalidInputError(f"not well-formed XML in UTF-8: {error}") from None
 
 
 def _check_depth(triples: Iterable[Triple]) -> None:

@@ -3,7 +3,7 @@ import gzip
 
 import pytest
 
-from sericin.kg.model.names import SYSTEM_GRAPHS
+from sericin.kg.model.names import RDF, SYSTEM_GRAPHS
 
 TURTLE = '<urn:x:a> <urn:x:p> "é\\n"@fr, 1, [ <urn:x:p> <urn:x:b> ] .'
 ALL = "SELECT ?g ?o { GRAPH ?g { ?s <urn:x:p> ?o } FILTER(!isBlank(?o)) }"
@@ -74,6 +74,8 @@ def test_large_compressed_uploads_replace_and_drop(endpoint):
     [
         ("PUT", "urn:x:g", "text/turtle", "<urn:x:a> <urn:x:p> 2 .\n<urn:x:a> <urn", 400, "line 2"),
         ("PUT", "urn:x:g", "text/turtle", b'<urn:x:a> <urn:x:p> "\xe9" .', 400, "UTF-8"),
+        ("PUT", "urn:x:g", "application/rdf+xml", f'<r:RDF xmlns:r="{RDF}">\n', 400, "line 2"),
+        ("PUT", "urn:x:g", "application/rdf+xml", "", 400, "well-formed"),
         ("PUT", "urn:x:g", "text/csv", "a,b", 415, "text/turtle"),
         ("PUT", "no iri", "text/turtle", TURTLE, 400, "absolute IRI"),
         ("GET", "no iri", "text/turtle", "", 400, "absolute IRI"),
