@@ -40,11 +40,10 @@ class Planner:
         self._sources = random.choice(scorer.source_count, min(scorer.source_count, _SAMPLED_SOURCES), replace=False)
         self._targets = random.choice(scorer.target_count, min(scorer.target_count, _SAMPLED_TARGETS), replace=False)
         self._alternatives: dict[Near, list[Pass]] = {}
-        self._everyone = [Keys.shared_by(np.ones(rows, np.bool)) for rows in (scorer.source_count, scorer.target_count)]
-        pairs = scorer.source_count * scorer.target_count
-        self._all_pairs = Pass(
-            Blocking(*self._everyone), pairs, self._key_cost(Blocking(*self._everyone)) + pairs * self._pair_cost
+        self._everyone = Blocking(
+            Keys.one_each(np.zeros(scorer.source_count)), Keys.one_each(np.zeros(scorer.target_count))
         )
+        self._all_pairs = self._priced(self._everyone, scorer.source_count * scorer.target_count)
 
     def plan(self, condition: Condition) -> Plan:
         return min(self._by_keys(condition), [self._all_pairs], key=_cost)
@@ -56,7 +55,7 @@ class Planner:
             case Absent(comparison):
                 sources = Keys.shared_by(~self._scorer.source_has_values[comparison])
                 targets = Keys.shared_by(~self._scorer.target_has_values[comparison])
-                halves = Blocking(sources, self._everyone[1]), Blocking(self._everyone[0], targets)
+                halves = Blocking(sources, self._everyone.target), Blocking(self._everyone.source, targets)
                 return [self._tried(each) for each in halves if each.source.effort.any() and each.target.effort.any()]
             case AnyOf(parts):
                 return [each for part in parts for each in self.plan(part)]
@@ -74,7 +73,7 @@ class Planner:
         if near not in self._alternatives:
             passes = self._alternatives[near] = []
             for blocking in self._scorer.compared[near.comparison].blockings(near.limit):
-                if self._key_cost(blocking) < min(each.cost for each in (self._all_pairs, *passes)):
+                if _key_cost(blocking) < min(each.cost for each in (self._all_pairs, *passes)):
                     passes.append(self._tried(blocking))
         return self._alternatives[near]
 
@@ -86,19 +85,21 @@ class Planner:
                 if start.ranged and other.ranged:
                     continue
                 combined = both(other, start) if other.ranged else both(start, other)
-                if self._key_cost(combined) < best.cost:
+                if _key_cost(combined) < best.cost:
                     best = min(best, self._tried(combined), key=lambda each: each.cost)
         return best
 
     def _tried(self, blocking: Blocking) -> Pass:
         sources, targets = _affordable(self._sources, blocking.source), _affordable(self._targets, blocking.target)
         _, _, counts = SortedIndex(blocking.target.of(targets)).find(blocking.source.of(sources))
-        candidates = int(counts.sum()) * self._all_pairs.candidates / (len(sources) * len(targets))
-        return Pass(blocking, candidates, self._key_cost(blocking) + candidates * self._pair_cost)
+        return self._priced(blocking, int(counts.sum()) * self._all_pairs.candidates / (len(sources) * len(targets)))
 
-    @staticmethod
-    def _key_cost(blocking: Blocking) -> float:
-        return float(blocking.source.effort.sum() + _INDEXING_COST * blocking.target.effort.sum())
+    def _priced(self, blocking: Blocking, candidates: float) -> Pass:
+        return Pass(blocking, candidates, _key_cost(blocking) + candidates * self._pair_cost)
+
+
+def _key_cost(blocking: Blocking) -> float:
+    return float(blocking.source.effort.sum() + _INDEXING_COST * blocking.target.effort.sum())
 
 
 def _cost(plan: Plan) -> float:

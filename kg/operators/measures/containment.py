@@ -65,7 +65,10 @@ class _Contained(ComparedValues):
                 frames.append(key_frame(owners, self._wholes.windows(rows[owners], starts, width).hash().to_numpy()))
             return pl.concat(frames)
 
-        return Keys(of, sum((places(self._wholes.lengths, width) for width in widths), np.zeros(len(self._wholes))))
+        effort = np.zeros(len(self._wholes))
+        for width in widths:
+            effort += places(self._wholes.lengths, width)
+        return Keys(of, effort)
 
 
 @measure(

@@ -31,7 +31,7 @@ class _SameValues(Compared):
 
     def distances(self, sources: Ints, targets: Ints, limit: float) -> Floats:
         if self._single:
-            return self._first_values_differ(sources, targets).astype(np.float64)
+            return np.where(self._first_values_differ(sources, targets), 1.0, 0.0)
         return (shared_tokens(self._source, self._target, sources, targets) == 0).astype(np.float64)
 
     def blockings(self, limit: float) -> Iterator[Blocking]:

@@ -71,7 +71,7 @@ class Edits(ComparedValues):
         return segment_blockings(self._source.units, self._target.units, allowance)
 
     @cached_property
-    def _matcher(self) -> Matcher[Any, Any]:
+    def _matcher(self) -> Matcher:
         from rapidfuzz.process import Matcher
 
         return Matcher(self._strings[1].tolist(), self._scorer)

@@ -3,7 +3,8 @@
 Texts and sets come as the `offsets, items` of a `Ragged`.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 from numba import njit
@@ -16,9 +17,8 @@ type Rows = tuple[Ints, NDArray[Any]]
 type SketchedTexts = tuple[Ints, Units, NDArray[np.uint64]]
 
 
-def kernel[F](function: F) -> F:
-    compiled: F = njit(cache=True, nogil=True, error_model="numpy")(function)
-    return compiled
+def kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
+    return cast("Callable[P, R]", njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
 @kernel

@@ -1,13 +1,14 @@
 """Sets of tokens, and keys for sets that share a large part of their tokens."""
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import combinations
 
 import numpy as np
 import polars as pl
 
 from sericin.kg.operators.measure import SLACK, Compared
-from sericin.kg.operators.measuring.keys import NO_KEYS, Blocking, Keys, key_frame
+from sericin.kg.operators.measuring.keys import Blocking, Keys, key_frame
 from sericin.kg.operators.measuring.ragged import Floats, Ints, Ragged, grouped, numbered_together
 
 _MAX_TOKENS_IN_KEY = 3
@@ -77,15 +78,16 @@ def _prefix_keys(sets: Ragged, share: float, most: int) -> Keys:
         return (sizes - np.maximum(needed, tokens) + tokens) * used
 
     def of(rows: Ints) -> pl.DataFrame:
-        frames = [NO_KEYS]
+        owners, keys = [np.zeros(0, np.int64)], [np.zeros(0, np.uint64)]
         for tokens in range(1, most + 1):
             for prefix, positions in grouped(prefixes(sets.counts[rows], tokens)):
                 if prefix:
-                    members = sets.items[sets.offsets[rows[positions]] + np.arange(prefix)[:, None]]
+                    members = sets.heads(rows[positions], prefix)
                     hashes = pl.Series(members.ravel()).hash().to_numpy().reshape(members.shape)
-                    keys = sum(hashes[column] for column in np.array(list(combinations(range(prefix), tokens))).T)
-                    frames.append(key_frame(np.resize(positions, np.size(keys)), np.ravel(keys)))
-        return pl.concat(frames)
+                    choices = np.array(list(combinations(range(prefix), tokens)))
+                    keys.append(reduce(np.add, (hashes.take(column, axis=1) for column in choices.T)).ravel())
+                    owners.append(np.repeat(positions, len(choices)))
+        return key_frame(np.concatenate(owners), np.concatenate(keys))
 
     return Keys(of, np.sum([_choose(prefixes(sets.counts, tokens), tokens) for tokens in range(1, most + 1)], axis=0))
 

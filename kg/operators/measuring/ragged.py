@@ -56,6 +56,10 @@ class Ragged:
         """Of rows that are not empty."""
         return self.items.take(self.offsets.take(rows))
 
+    def heads(self, rows: Ints, count: int) -> NDArray[Any]:
+        """A matrix of the first items of rows that have that many."""
+        return self.items.take(self.offsets[rows, None] + np.arange(count))
+
     def rows(self) -> Ints:
         """For each item, its row."""
         return np.repeat(np.arange(len(self)), self.counts)
@@ -65,7 +69,7 @@ class Ragged:
         owners, positions = spans(self.offsets[rows], self.counts[rows])
         return owners, self.items[positions]
 
-    def sums(self, by_item: Floats) -> Floats:
+    def sums(self, by_item: Floats | Ints) -> Floats:
         return np.bincount(self.rows(), by_item, len(self)).astype(np.float64)
 
 

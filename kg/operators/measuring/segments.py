@@ -8,31 +8,55 @@ each key much rarer.
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import combinations, product
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from sericin.kg.operators.measuring.keys import NO_KEYS, SCRAMBLE, Blocking, Keys, key_frame
+from sericin.kg.operators.measuring.keys import SCRAMBLE, Blocking, Keys, key_frame
 from sericin.kg.operators.measuring.ragged import Ints, Ragged, grouped
 
 # By the number of kept segments, the most edits for which their choices and shifts stay few enough.
 _MAX_EDITS = {1: 40, 2: 5, 3: 3, 4: 2}
 _UNSCRAMBLE = np.uint64(pow(int(SCRAMBLE), -1, 1 << 64))
+_SEGMENT_FACTOR = np.uint64(0xD6E8FEB86659FD93)
 
 # From the length of the longer text of a pair, to the edits that the pair may have.
 type Allowance = Callable[[Ints], Ints]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class _Cuts:
     """How to make keys of a text: key `i` stands for `labels[i]` and the units from `starts[i]` to `stops[i]`."""
 
     labels: Ints
     starts: Ints  # one column for each kept segment
     stops: Ints
+
+    def keys(self, units: NDArray[np.uint16]) -> NDArray[np.uint64]:
+        """For a row of `units`, a row of keys. Running sums of a polynomial give the hash of any segment at once."""
+        texts, length = units.shape
+        sums = np.zeros((texts, length + 1), np.uint64)
+        np.cumsum(units * _powers(SCRAMBLE, length), axis=1, out=sums[:, 1:])
+        keys = np.tile(self._salts, (texts, 1))
+        for starts, stops, factors in zip(self.starts.T, self.stops.T, self._factors.T, strict=True):
+            segment = sums.take(stops, axis=1)
+            segment -= sums.take(starts, axis=1)
+            segment *= factors
+            keys += segment
+        return keys
+
+    @cached_property
+    def _salts(self) -> NDArray[np.uint64]:
+        return pl.Series(self.labels).hash().to_numpy()
+
+    @cached_property
+    def _factors(self) -> NDArray[np.uint64]:
+        """They undo the place of a segment in its text, and tell the segments of a key apart."""
+        undone = _powers(_UNSCRAMBLE, int(self.starts.max(initial=0)) + 1)[self.starts]
+        return undone * _powers(_SEGMENT_FACTOR, self.starts.shape[1])
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,27 +144,15 @@ def _source_cuts(length: int, target_lengths: Ints, target_edits: Ints, allowanc
 
 def _keys(texts: Ragged, cuts: Mapping[int, _Cuts]) -> Keys:
     def of(rows: Ints) -> pl.DataFrame:
-        frames = [NO_KEYS]
+        owners, keys = [np.zeros(0, np.int64)], [np.zeros(0, np.uint64)]
         for length, positions in grouped(texts.counts[rows]):
-            units = texts.items[texts.offsets[rows[positions]] + np.arange(length)[:, None]]
-            keys = _hashes(units, cuts[length])
-            frames.append(key_frame(np.tile(positions, len(keys)), keys.ravel()))
-        return pl.concat(frames)
+            keys.append(cuts[length].keys(texts.heads(rows[positions], length)).ravel())
+            owners.append(np.repeat(positions, len(cuts[length].labels)))
+        return key_frame(np.concatenate(owners), np.concatenate(keys))
 
     efforts = np.array([len(each.labels) + length / 8 for length, each in cuts.items()])
     return Keys(of, efforts[np.searchsorted(list(cuts), texts.counts)])
 
 
-def _hashes(units: NDArray[np.uint16], cuts: _Cuts) -> NDArray[np.uint64]:
-    """With a column of `units` for each text. Running sums of a polynomial give the hash of any segment at once."""
-    length, texts = units.shape
-    sums = np.zeros((length + 1, texts), np.uint64)
-    np.cumsum(units * np.cumprod(np.full(length, SCRAMBLE))[:, None], axis=0, out=sums[1:])
-    undo = np.cumprod(np.full(length + 1, _UNSCRAMBLE))
-    keys = np.repeat(pl.Series(cuts.labels).hash().to_numpy()[:, None], texts, axis=1)
-    for part, (starts, stops) in enumerate(zip(cuts.starts.T, cuts.stops.T, strict=True)):
-        segment = sums[stops]
-        segment -= sums[starts]
-        segment *= (undo[starts] * np.uint64(pow(int(SCRAMBLE), 1 + (part << 20), 1 << 64)))[:, None]
-        keys += segment
-    return keys
+def _powers(base: np.uint64, count: int) -> NDArray[np.uint64]:
+    return np.cumprod(np.full(count, base))
