@@ -107,7 +107,7 @@ class SparqlEndpoint(RdfDataset):
         with self._connected() as client:
             for page in client.pages("?a", selected, "?a", start, request.limit):
                 named = page["a"].filter(page["a"].str.starts_with("<"))
-                blank_entities += page["a"].str.starts_with("_:").sum()
+                blank_entities += page.height - len(named)
                 for roots in named.to_frame().iter_slices(min(_ENTITIES_PER_QUERY, self._endpoint.page_size)):
                     pattern = f"{values_of('a', roots['a'])} {union(routes)}"
                     batch_number += 1

@@ -129,8 +129,7 @@ def _sliced(entities: Entities, start: int, stop: int, first_parent: int = 0) ->
     nested = []
     for children in entities.nested:
         assert children.parents is not None
-        nested.append(
-            _sliced(children, *children.parents.search_sorted(pl.Series([start, stop], dtype=pl.UInt32), "left"), start)
-        )
+        first, last = children.parents.search_sorted(pl.Series([start, stop], dtype=pl.UInt32), "left")
+        nested.append(_sliced(children, first, last, start))
     parents = None if entities.parents is None else entities.parents[start:stop] - first_parent
     return Entities(entities.uris[start:stop], [column[start:stop] for column in entities.columns], nested, parents)
