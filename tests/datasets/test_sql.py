@@ -103,8 +103,7 @@ def test_values_are_spelled_alike(database, sql):
 
 
 @only("postgresql")
-def test_postgresql_types(database, sql):
-    database.run("SELECT 1")
+def test_postgresql_types(sql):
     query = r"""SELECT '2020-01-01 09:00+09'::timestamptz a, interval '90 minutes' b, 'NaN'::float8 c,
         12345678901234567890.1234567890123456789012 d, ARRAY[['a"\,{', NULL], ['NULL', '']] e, ARRAY[true] f,
         '{}'::int[] g, '{"a": 1}'::json h, B'0101' i, '10:00+02'::timetz j"""
@@ -134,6 +133,7 @@ def test_mariadb_types(database, sql):
     assert values(sql(table="t"), *"abcdefg") == [
         [["18446744073709551615"], ["true"], ["0101"], ["1"], ["x"], ["[1]"], ["é"]]
     ]
+    assert values(sql(table="t"), "f", "a") == [[["[1]"], ["18446744073709551615"]]]
 
 
 @only("sqlite")
@@ -436,3 +436,16 @@ def test_a_wrong_url_is_refused_without_being_repeated(context, url):
     with pytest.raises(InvalidInputError, match="URL must") as failure:
         opened("Jdbc", context, url=url)
     assert "hush" not in str(failure.value)
+
+
+def test_groups_reach_across_batches(database, sql):
+    database.run("CREATE TABLE d (n INTEGER)", f"INSERT INTO d VALUES {', '.join(f'({n})' for n in range(210))}")
+    dataset = sql(sourceQuery="SELECT a.n AS k, b.n AS v FROM d a, d b", groupBy="k", orderBy="v")
+    numbers = list(map(str, range(210)))
+    assert values(dataset, "k", "v") == [[[number], numbers] for number in numbers]
+
+
+@only("postgresql")
+def test_grouped_arrays_give_all_their_items(sql):
+    query = "SELECT * FROM (VALUES (1, ARRAY[1, 2]), (1, ARRAY[3]), (2, NULL)) AS t (k, v)"
+    assert values(sql(sourceQuery=query, groupBy="k", orderBy="v"), "v") == [[["1", "2", "3"]], [[]]]

@@ -65,6 +65,12 @@ class Database(ABC):
     def rows(self, query: str, wanted: Sequence[int], limit: int | None, batch_size: int) -> Iterator[pl.DataFrame]:
         """The columns at the `wanted` positions, spelled as text. A `limit` is only a hint that no more is needed."""
 
+    def select(
+        self, selected: Sequence[str], rest: str, count: int, limit: int | None, batch_size: int
+    ) -> Iterator[pl.DataFrame]:
+        """The first `count` columns of a query that Sericin puts together, for which there may be a faster way."""
+        return self.rows(f"SELECT {', '.join(selected)} {rest}", range(count), limit, batch_size)
+
     @abstractmethod
     def insert(self, table: TableName, columns: Sequence[SqlColumn], frames: Iterable[pl.DataFrame]) -> None: ...
 

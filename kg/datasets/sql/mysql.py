@@ -13,8 +13,9 @@ from sericin.kg.datasets.cells import as_text
 from sericin.kg.datasets.sql.database import Database, TableName, as_parameters
 from sericin.kg.datasets.sql.spelling import Kind, SqlColumn, spelled
 from sericin.kg.datasets.sql.urls import ServerAddress
+from sericin.kg.frames.columns import LISTS
 from sericin.kg.guards.network import TIMEOUT_SECONDS
-from sericin.kg.model.errors import InvalidInputError, RemoteError
+from sericin.kg.model.errors import InvalidInputError, LimitExceededError, RemoteError
 from sericin.kg.plugins.context import PluginContext
 
 # By the protocol's type codes.
@@ -125,6 +126,21 @@ class MySql(Database):
             while rows := cursor.fetchmany(batch_size):
                 cells = list(zip(*rows, strict=True))
                 yield pl.DataFrame({str(at): _column(cells[at], columns[at]) for at in wanted})
+
+    def select(
+        self, selected: Sequence[str], rest: str, count: int, limit: int | None, batch_size: int
+    ) -> Iterator[pl.DataFrame]:
+        """The driver spends its time per cell, so the server packs each row into one."""
+        columns = self.describe(f"SELECT {', '.join(selected[:count])} {rest}")
+        if any(column.kind == "binary" or column.type_name == "bit" for column in columns):
+            yield from super().select(selected, rest, count, limit, batch_size)
+            return
+        cells = ", ".join(f"CAST({each} AS CHAR)" for each in selected)
+        for frame in self.rows(f"SELECT CAST(JSON_ARRAY({cells}) AS CHAR) {rest}", [0], limit, batch_size):
+            if frame.to_series().has_nulls():
+                raise LimitExceededError("a row is larger than the server's max_allowed_packet.")
+            rows = frame.to_series().str.json_decode(LISTS)
+            yield pl.DataFrame({str(at): spelled(rows.list.get(at), each.kind) for at, each in enumerate(columns)})
 
     def exact(self, column: SqlColumn) -> str | None:
         # The server sends only six digits of a FLOAT.

@@ -12,8 +12,6 @@ from sericin.kg.datasets.tables import batch_rows
 from sericin.kg.frames.columns import LISTS
 from sericin.kg.model.errors import InvalidInputError, did_you_mean
 
-_GROUP = "sericin_group"
-
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Clauses:
@@ -62,8 +60,8 @@ def read_rows(
     if relation.table is None and not has_distinct_names:
         raise InvalidInputError("to be restricted, grouped or ordered, the query needs another name for each column.")
     keys = _group_keys(relation, clauses.group_by)
-    query = _query(database, relation, clauses, wanted, keys)
-    frames = database.rows(query, range(len(wanted) + bool(keys)), None if keys else limit, size)
+    selected, rest = _query(database, relation, clauses, wanted, keys)
+    frames = database.select(selected, rest, len(wanted) + bool(keys), None if keys else limit, size)
     if any(exact):
         frames = (_respelled(frame, [relation.columns[at] for at in wanted]) for frame in frames)
     yield from _grouped(frames, [at in keys for at in wanted]) if keys else frames
@@ -85,7 +83,10 @@ def _group_keys(relation: Relation, group_by: str) -> list[int]:
     return keys
 
 
-def _query(database: Database, relation: Relation, clauses: Clauses, wanted: Sequence[int], keys: Sequence[int]) -> str:
+def _query(
+    database: Database, relation: Relation, clauses: Clauses, wanted: Sequence[int], keys: Sequence[int]
+) -> tuple[list[str], str]:
+    """What follows SELECT, and the rest."""
     names = [database.quoted(column.name) for column in relation.columns]
     selected = [database.exact(relation.columns[at]) or names[at] for at in wanted]
     sorts = _sort_terms(relation, clauses.order_by, names)
@@ -94,15 +95,15 @@ def _query(database: Database, relation: Relation, clauses: Clauses, wanted: Seq
     if keys:
         # The database says which keys are equal, since that depends on their collation.
         of_groups = [*(text for text, position in sorts if position in keys), *(names[at] for at in keys)]
-        selected.append(f"DENSE_RANK() OVER (ORDER BY {', '.join(of_groups)}) AS {_GROUP}")
-        order.insert(0, _GROUP)
+        selected.append(f"DENSE_RANK() OVER (ORDER BY {', '.join(of_groups)})")
+        order = [*of_groups, *order]
     elif relation.table and not relation.primary_key:
         # With all columns, no index that holds just the wanted ones is read in the table's place.
         selected += [name for at, name in enumerate(names) if at not in wanted]
     source = database.qualified(relation.table) if relation.table else database.subquery(relation.query)
     condition = re.sub(r"(?i)^\s*where\b", "", clauses.restriction)
     where = f" WHERE {condition}\n" if condition else ""
-    return f"SELECT {', '.join(selected)} FROM {source}{where}" + (f" ORDER BY {', '.join(order)}" if order else "")
+    return selected, f"FROM {source}{where}" + (f" ORDER BY {', '.join(order)}" if order else "")
 
 
 def _sort_terms(relation: Relation, order_by: str, names: Sequence[str]) -> list[tuple[str, int | None]]:

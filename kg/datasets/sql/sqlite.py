@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from itertools import chain
 from pathlib import Path
 from types import NoneType
 from typing import Any, ClassVar
@@ -96,8 +97,8 @@ class Sqlite(Database):
         columns = self.describe(query)
         cursor = self.connection.execute(query)
         while rows := cursor.fetchmany(batch_size):
-            cells = list(zip(*rows, strict=True))
-            yield pl.DataFrame({str(at): _column(cells[at], columns[at]) for at in wanted})
+            cells = list(chain.from_iterable(rows))
+            yield pl.DataFrame({str(at): _column(cells[at :: len(columns)], columns[at]) for at in wanted})
 
     def insert(self, table: TableName, columns: Sequence[SqlColumn], frames: Iterable[pl.DataFrame]) -> None:
         places = ", ".join("?" * len(columns))
