@@ -220,3 +220,8 @@ def test_an_alignment_keeps_confidences(tmp_path, context):
     (tmp_path / "links.xml").write_bytes((tmp_path / "links.xml").read_bytes()[:-30])
     with pytest.raises(InvalidInputError, match=r"File 'links\.xml'.*not well-formed"):
         read(dataset, "entity1")
+
+
+def test_a_restriction_that_is_a_whole_query_is_refused(file):
+    with pytest.raises(InvalidInputError, match="Restriction: "):
+        read(file("a.nt", LINE), restriction="SELECT ?a { ?a ?p ?o }", type_uri=EX + "T")

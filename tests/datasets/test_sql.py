@@ -1,4 +1,5 @@
 import random
+import socket
 import traceback
 from urllib.parse import quote
 
@@ -13,7 +14,7 @@ from sericin.kg.model.linkage import LinkageRule
 from sericin.kg.model.names import form_encode
 from sericin.kg.model.paths import format_path
 from sericin.kg.model.tasks import Selection
-from tests.datasets.databases import PASSWORD, SERVERS, USER, free_port
+from tests.datasets.databases import PASSWORD, SERVERS, USER
 from tests.datasets.rdf_support import EX, batch, context_in, opened, read, schema_of, shape_of, target
 from tests.reference import SHARED, needs_shared
 
@@ -389,10 +390,13 @@ def test_server_urls_and_the_network_guard(people, database, sql, tmp_path):
 
     with pytest.raises(ForbiddenError, match=r"--allow-host 127\.0\.0\.1"):
         opened("Jdbc", context_in(tmp_path), url=database.url).types()
-    one_port = context_in(tmp_path, network=NetworkGuard(frozenset({address.partition("/")[0]})))
-    for option in (f"port={free_port()}", f"host={tmp_path}", f"unix_socket={tmp_path}/s", "hostaddr=127.0.0.2"):
-        with pytest.raises(ForbiddenError):
-            opened("Jdbc", one_port, url=f"{database.url}?{option}").types()
+    by_name = address.replace("127.0.0.1", "localhost")
+    one_port = context_in(tmp_path, network=NetworkGuard(frozenset({by_name.partition("/")[0]})))
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        port = other.getsockname()[1]
+        for option in (f"port={port}", f"host={tmp_path}", f"unix_socket={tmp_path}/s", "hostaddr=127.0.0.1"):
+            with pytest.raises(ForbiddenError):
+                opened("Jdbc", one_port, url=f"{scheme}://{by_name}?{option}").types()
     with pytest.raises(RemoteError, match="SSL"):
         sql(url=f"{database.url}?sslmode={'require' if scheme == 'postgresql' else 'REQUIRED'}").types()
 

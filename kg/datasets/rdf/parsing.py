@@ -18,7 +18,7 @@ from sericin.kg.model.errors import InvalidInputError, LimitExceededError
 MAX_TRIPLE_TERM_DEPTH = 2_000
 
 _TERMS = r'^(?<s>[^ ]+) (?<p>[^ ]+) (?<o><<\(.*\)>>|".*"[^ ]*|[^ ]+)(?: (?<g>[^ ]+))? \.$'
-_FIRST_BATCH, _LARGEST_BATCH = 8_000, 256_000
+_FIRST_BATCH, _LARGEST_BATCH = 8_000, 64_000
 
 _LINE_BASED = (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS)
 _WITH_FINAL_DOT = (RdfFormat.TURTLE, RdfFormat.TRIG)

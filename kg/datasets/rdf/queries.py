@@ -76,7 +76,10 @@ def union(patterns: Iterable[str]) -> str:
 
 def select(store: Store, graphs: Graphs, query: str) -> pl.DataFrame:
     """The solutions as terms in Turtle syntax. The query sees `graphs` as its default graph, and no other."""
-    solutions = cast("QuerySolutions", store.query(query, default_graph=list(graphs), named_graphs=[]))
+    try:
+        solutions = cast("QuerySolutions", store.query(query, default_graph=list(graphs), named_graphs=[]))
+    except SyntaxError as error:
+        raise InvalidInputError(f"Restriction: it cannot stand beside other patterns on ?a: {error}") from error
     table = solutions.serialize(format=QueryResultsFormat.TSV) or b""
     frame = pl.read_csv(table, separator="\t", quote_char=None, infer_schema=False)
     return frame.rename(lambda name: name.removeprefix("?"))
