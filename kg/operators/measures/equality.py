@@ -32,7 +32,7 @@ class _SameValues(Compared):
     def distances(self, sources: Ints, targets: Ints, limit: float) -> Floats:
         if self._single:
             return np.where(self._first_values_differ(sources, targets), 1.0, 0.0)
-        return (shared_tokens(self._source, self._target, sources, targets) == 0).astype(np.float64)
+        return np.where(shared_tokens(self._source, self._target, sources, targets) > 0, 0.0, 1.0)
 
     def blockings(self, limit: float) -> Iterator[Blocking]:
         def keys(side: Ragged) -> Keys:

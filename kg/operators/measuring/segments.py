@@ -155,4 +155,4 @@ def _keys(texts: Ragged, cuts: Mapping[int, _Cuts]) -> Keys:
 
 
 def _powers(base: np.uint64, count: int) -> NDArray[np.uint64]:
-    return np.cumprod(np.full(count, base))
+    return np.asarray(np.cumprod(np.full(count, base)), np.uint64)
