@@ -31,6 +31,7 @@ class SourcePath:
     path: Path
     has_values: bool = True
     has_objects: bool = False  # some nodes at the path have paths of their own
+    per_parent: float = 1  # in a document, how many nodes the path has on average for each node one step above
 
 
 @dataclass(frozen=True, slots=True)
