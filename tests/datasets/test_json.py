@@ -8,6 +8,7 @@ import pytest
 from sericin.kg.datasets.trees._reader import outline, source_text, windows
 from sericin.kg.frames.entities import Shape
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError
+from sericin.kg.model.tasks import Selection
 from tests.datasets.tree_support import TreeFile
 from tests.reference import SHARED, needs_shared
 
@@ -118,6 +119,14 @@ def test_paths_by_depth_sample_and_filter(file):
     assert list(data.paths(depth=1, sample=1)) == ["a", "t"]
     assert list(data.paths()) == ["a", "a/b", "t", "late"]
     assert list(data.paths('[t = "y"]')) == ["t", "late"]
+
+
+@pytest.mark.parametrize("piece_size", [10, 1000])
+def test_paths_say_how_many_nodes_they_have(file, monkeypatch, piece_size):
+    monkeypatch.setattr(source_text, "PIECE_SIZE", piece_size)
+    monkeypatch.setattr(windows, "CHUNK_SIZE", 0)
+    paths = file('{"a": [{"b": [1, 2, 3, 4]}, {"b": 5, "c": 6}]}').dataset.paths(Selection(), depth=2, sample=None)
+    assert [each.per_parent for each in paths] == [2, 2.5, 0.5]
 
 
 def test_positions_differ_across_files_and_ignore_white_space(file):

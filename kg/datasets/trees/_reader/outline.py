@@ -23,6 +23,8 @@ MAX_SAMPLED_NODES = 1_000_000  # so that a sample of one huge entity is quick to
 @dataclass(slots=True)
 class _Branch:
     path: Path
+    above: int = 0
+    count: int = 0
     children: dict[str, int] = field(default_factory=dict)
     has_text: bool = False
     has_paths: bool = False
@@ -36,9 +38,10 @@ class Outline:
         self._depth = depth
         self._branches = [_Branch(())]
         entity_count = node_count = 0
-        for entities, continued in self._entities(documents.syntax.selection(selected)):
+        for entities, spine_height in self._entities(documents.syntax.selection(selected)):
+            continued = int(np.count_nonzero(entities.nodes < spine_height))
             nodes = entities.nodes if sample is None else entities.nodes[: sample - entity_count + continued]
-            self._add(documents.syntax, entities.tree, nodes)
+            self._add(documents.syntax, entities.tree, nodes, spine_height)
             entity_count += len(entities.nodes) - continued
             node_count += entities.tree.rows.height if entity_count else 0
             if self._is_full or (sample is not None and (entity_count > sample or node_count > MAX_SAMPLED_NODES)):
@@ -51,7 +54,9 @@ class Outline:
         while unlisted:
             branch = unlisted.pop()
             if branch.path:
-                paths.append(SourcePath(branch.path, branch.has_text or not branch.has_paths, branch.has_paths))
+                has_values = branch.has_text or not branch.has_paths
+                per_parent = branch.count / self._branches[branch.above].count
+                paths.append(SourcePath(branch.path, has_values, branch.has_paths, per_parent))
             if branch.has_text and (branch.has_paths or not branch.path) and len(branch.path) < self._depth:
                 paths.append(SourcePath((*branch.path, Forward("#value"))))
             unlisted += (self._branches[number] for number in reversed(branch.children.values()))
@@ -69,7 +74,7 @@ class Outline:
         return len(self._branches) > MAX_PATHS
 
     def _entities(self, selection: Moves) -> Iterator[tuple[Walk, int]]:
-        """The selected nodes tree by tree, and how many of them go on from the tree before."""
+        """The selected nodes tree by tree, and how many rows of each tree were in an earlier one too."""
         if any(isinstance(move, Condition | Parent) for move in selection):
             needs = Needs(selection)
             needs.add(needs.entities, (Subtree(),))
@@ -77,11 +82,14 @@ class Outline:
             return
         for top, spine_height in self._documents.chunk_walks():
             nodes, _ = distinct(top.follow(selection).without_nulls().nodes)
-            yield Walk(self._documents.syntax, top.tree, nodes), int(np.count_nonzero(nodes < spine_height))
+            yield Walk(self._documents.syntax, top.tree, nodes), spine_height
 
-    def _add(self, syntax: Syntax, tree: Tree, nodes: Integers) -> None:
+    def _add(self, syntax: Syntax, tree: Tree, nodes: Integers, spine_height: int) -> None:
         branches: Integers = np.zeros(len(nodes), np.int64)
         for level in range(self._depth + 1):
+            counts = np.bincount(branches[nodes >= spine_height])
+            for number in np.flatnonzero(counts):
+                self._branches[number].count += int(counts[number])
             has_text, has_paths = syntax.traits(tree, nodes)
             for number in np.flatnonzero(np.bincount(branches[has_text])):
                 self._branches[number].has_text = True
@@ -105,7 +113,7 @@ class Outline:
             branch, step = self._branches[parent], syntax.step_to(name, attribute)
             if step not in branch.children:
                 branch.children[step] = len(self._branches)
-                self._branches.append(_Branch((*branch.path, Forward(step))))
+                self._branches.append(_Branch((*branch.path, Forward(step)), above=parent))
             numbers.append(branch.children[step])
         branches = np.empty_like(parents)
         branches[groups["row"].explode().to_numpy()] = np.repeat(numbers, groups["row"].list.len().to_numpy())

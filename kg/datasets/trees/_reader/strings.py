@@ -30,4 +30,4 @@ def changed(values: pl.Series, where: pl.Series, change: Callable[[pl.Series], p
 
 def kept(values: pl.Series, where: Mask) -> pl.Series:
     """Null wherever `where` is false."""
-    return pl.select(pl.when(pl.Series(where)).then(values)).to_series()
+    return values if where.all() else pl.select(pl.when(pl.Series(where)).then(values)).to_series()

@@ -4,7 +4,6 @@ import operator
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 
 from sericin.kg.datasets.trees._reader.moves import Child, Condition, Descendants, Items, Move, Moves, Parent, Subtree
 from sericin.kg.datasets.trees._reader.syntax import Syntax
@@ -86,16 +85,16 @@ class Walk:
         return children._where(self.tree.kind[children.nodes] != Kind.TEXT)
 
     @cached_property
-    def _children_by_name(self) -> tuple[pl.Series, pl.Series]:
+    def _children_by_name(self) -> dict[str, Integers]:
         """Grouped once, so that records with many names cost no more for each value than those with few."""
         names = self.tree.get("name", self._children.nodes).to_frame().with_row_index("slot")
         groups = names.group_by("name").agg("slot")
-        return groups["name"], groups["slot"]
+        ends = groups["slot"].list.len().cum_sum().to_numpy()
+        return dict(zip(groups["name"], np.split(groups["slot"].explode().to_numpy(), ends), strict=False))
 
     def _named_children(self, names: tuple[str, ...]) -> Walk:
-        known, slots = self._children_by_name
-        found = [slots[group].to_numpy() for name in names if (group := known.index_of(name)) is not None]
-        chosen = np.sort(np.concatenate([np.empty(0, np.int64), *found]), kind="stable")
+        found = [self._children_by_name.get(name, np.empty(0, np.uint32)) for name in names]
+        chosen = np.sort(np.concatenate(found), kind="stable")
         return self._children._to(chosen, self._children.nodes[chosen])
 
     def _items(self, deep: bool) -> Walk:
