@@ -77,7 +77,8 @@ class Tree:
             ends[level] = ends[parents]
             has_next = np.flatnonzero(parents[:-1] == parents[1:])
             ends[level[has_next]] = level[has_next + 1]
-        return np.subtract(ends[:-1], np.arange(self.rows.height))
+        sizes: Integers = ends[:-1] - np.arange(self.rows.height)
+        return sizes
 
     def outside_arrays(self, nodes: Integers) -> Integers:
         """For an item, the outermost array around it, which has the key. Any other node stays."""
