@@ -117,7 +117,7 @@ def test_rules_with_one_target_append_their_values(project):
     project.dataset("out", "csv", file="out.csv", arraySeparator="|")
     project.transform("map", source, rules(None, direct("a", "name"), direct("b", "name")), output="out")
     project.run("map")
-    assert project.file("out.csv") == b"name\nx|y\nz\n"
+    assert project.file("out.csv") == b'name\n"x|y"\nz\n'
 
 
 def test_uri_property_writes_and_reads_the_uris(project):

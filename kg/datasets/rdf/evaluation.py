@@ -1,6 +1,5 @@
 """Evaluates paths on triples by joins. Every RDF source is read through this."""
 
-import operator
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,20 +11,21 @@ from sericin.kg.datasets.rdf.terms import is_iri, is_node, lexical_forms
 from sericin.kg.frames.columns import Column, constant, regroup
 from sericin.kg.frames.entities import Entities, Shape
 from sericin.kg.model.names import XSD
-from sericin.kg.model.paths import Backward, Comparator, Forward, LanguageFilter, Path, PropertyFilter, Step
+from sericin.kg.model.paths import (
+    COMPARATORS,
+    Backward,
+    Comparator,
+    Forward,
+    LanguageFilter,
+    Path,
+    PropertyFilter,
+    Step,
+)
 
 TRIPLES = pl.Schema({"s": pl.String, "p": pl.String, "o": pl.String})
 TEXT, LANGUAGE = Forward("#text"), Forward("#lang")
 
 _BATCH_SIZE = 50_000
-_COMPARATORS = {
-    "=": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    ">": operator.gt,
-    "<=": operator.le,
-    ">=": operator.ge,
-}
 _NODE = pl.col("node")
 
 
@@ -92,7 +92,7 @@ class Extract:
                 joined = reached.join(self._edges(name), left_on="node", right_on=near, maintain_order="left_right")
                 return joined.select("row", node=far)
             case LanguageFilter(comparator, language):
-                return reached.filter(_COMPARATORS[comparator](_language(_NODE), language.lower()))
+                return reached.filter(COMPARATORS[comparator](_language(_NODE), language.lower()))
             case PropertyFilter(name, comparator, value, value_is_iri):
                 edges = self._edges(name)
                 passing = edges.filter(_compared(edges["o"], comparator, value, value_is_iri))
@@ -117,7 +117,7 @@ def _compared(terms: pl.Series, comparator: Comparator, value: str, value_is_iri
     """SPARQL's comparison of each term with an IRI or a plain string. What SPARQL cannot compare is false."""
     term = pl.lit(terms)
     comparable = is_iri(term) if value_is_iri else term.str.ends_with('"')
-    outcome = _COMPARATORS[comparator](lexical_forms(terms), value)
+    outcome = COMPARATORS[comparator](lexical_forms(terms), value)
     if comparator == "!=":
         # A literal of an unknown datatype may be the same value as the string.
         unknown = term.str.contains(r'"\^\^<[^"]*>\z') & ~term.str.contains(rf'"\^\^<{XSD}[^"]*\z')

@@ -59,7 +59,7 @@ class RdfFile(RdfDataset):
     def write(self, schema: Schema, batches: Iterable[Entities], staging: Staging) -> list[Staged]:
         syntax = self._syntax or syntax_of_file(self._file)
         with staged_file(staging, self._file) as (file, staged):
-            write_rdf(schema, batches, file, syntax, self._context.project.prefixes, self._graph)
+            write_rdf([(schema, batches)], file, syntax, self._context.project.prefixes, self._graph)
         return [staged]
 
     def _extracts(self, request: Request) -> Iterator[Extract]:

@@ -69,7 +69,7 @@ def _blocks(schema: Schema, batch: Entities, graph: Pieces) -> Iterator[tuple[pl
     if triples:
         yield joined(pieces), triples
     nested_schemas = [each.nested for each in schema.properties if each.nested]
-    for nested_schema, nested in zip(nested_schemas, batch.nested, strict=True):
+    for nested_schema, nested in (*zip(nested_schemas, batch.nested, strict=True), *batch.orphans):
         yield from _blocks(nested_schema, nested, graph)
 
 

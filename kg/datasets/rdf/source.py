@@ -52,6 +52,7 @@ class Request:
 
 
 class RdfDataset(Dataset):
+    holds_rdf = True
     lists_backward_paths = True
 
     def __init__(self, context: PluginContext, entity_list: str | None) -> None:

@@ -1,7 +1,7 @@
 """The RDF syntaxes: their names, and writing entities in them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 from tempfile import TemporaryFile
 from typing import BinaryIO
@@ -54,16 +54,21 @@ def syntax_of_file(name: str) -> RdfFormat:
 
 
 def write_rdf(
-    schema: Schema, batches: Iterable[Entities], file: BinaryIO, syntax: RdfFormat, prefixes: Prefixes, graph: str = ""
+    parts: Sequence[tuple[Schema, Iterable[Entities]]],
+    file: BinaryIO,
+    syntax: RdfFormat,
+    prefixes: Prefixes,
+    graph: str = "",
 ) -> int:
     """Write the triples with their lexical forms, and return how many. `graph` counts where a syntax has graphs."""
     graph = graph if syntax.supports_datasets else ""
     if syntax in (RdfFormat.N_TRIPLES, RdfFormat.N_QUADS):
-        return write_entities(schema, batches, file, graph)
+        return sum(write_entities(schema, batches, file, graph) for schema, batches in parts)
     if syntax == RdfFormat.RDF_XML:
-        _check_properties_for_xml(schema)
+        for schema, _ in parts:
+            _check_properties_for_xml(schema)
     with TemporaryFile() as lines:
-        count = write_entities(schema, batches, lines, graph)
+        count = write_rdf(parts, lines, RdfFormat.N_QUADS, prefixes, graph)
         lines.seek(0)
         quads: Iterable[Quad] = parse(lines, RdfFormat.N_QUADS, lenient=True)
         if syntax == RdfFormat.RDF_XML:

@@ -157,10 +157,10 @@ def stem() -> Transformer:
     before, ending = "((?:[aeiou]|[^aeiouy]y)[^aeiou].*", "(?:y|i|ies|ied|ying)$"
 
     def apply(values: pl.Series) -> pl.Series:
-        from Stemmer import Stemmer  # type: ignore[import-not-found]
+        from snowballstemmer import stemmer
 
         words = _rewritten(values.fill_null(""), (f"{before}bl){ending}", "${1}e"), (f"{before}log){ending}", "${1}"))
-        stems = pl.Series(Stemmer("porter", 0).stemWords(words.to_list()), dtype=pl.String)
+        stems = pl.Series(stemmer("porter").stemWords(words.to_list()), dtype=pl.String)
         return stems.zip_with((values.str.len_chars() > 2).fill_null(False), values)
 
     return each_value(apply)

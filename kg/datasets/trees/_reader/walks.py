@@ -1,6 +1,5 @@
 """Making the moves of a path from many nodes at once."""
 
-import operator
 from functools import cached_property
 
 import numpy as np
@@ -8,10 +7,7 @@ import numpy as np
 from sericin.kg.datasets.trees._reader.moves import Child, Condition, Descendants, Items, Move, Moves, Parent, Subtree
 from sericin.kg.datasets.trees._reader.syntax import Syntax
 from sericin.kg.datasets.trees._reader.tree import Integers, Kind, Mask, Tree, distinct, ranges
-
-_COMPARISONS = {
-    "=": operator.eq, "!=": operator.ne, "<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge
-}  # fmt: skip
+from sericin.kg.model.paths import COMPARATORS
 
 
 class Walk:
@@ -111,7 +107,7 @@ class Walk:
     def _meets(self, condition: Condition) -> Mask:
         tested = self.restarted().follow(condition.moves).without_nulls()
         texts = self._syntax.texts(self.tree, tested.nodes)
-        compare = _COMPARISONS[condition.comparator]
+        compare = COMPARATORS[condition.comparator]
         # Silk compares the text in its quotes with the IRI in its angle brackets.
         holds = compare('"' + texts, "<") if condition.value_is_iri else compare(texts, condition.value)
         return np.bincount(tested.origins[holds.to_numpy()], minlength=len(self.nodes)) > 0
