@@ -19,6 +19,7 @@ from uuid import uuid4
 from pyoxigraph import Store
 
 from sericin.kg.model.errors import CancelledError, ConflictError
+from sericin.kg.store.compaction import lower_compaction_priority
 from sericin.kg.store.patches import Patch, Step, apply_at_once, apply_to_copy, is_small
 from sericin.kg.workers.pool import WorkerPool
 
@@ -72,6 +73,7 @@ class Database:
         except BaseException:
             self._lock_file.close()
             raise
+        lower_compaction_priority()
         self._lock = threading.RLock()  # guards the store, and is held for one small transaction at most
         self._holders_lock = threading.Lock()  # never held during input or output
         self._copies: set[_Copy] = set()

@@ -105,10 +105,11 @@ class GraphStore:
                 entries.append(replace(entry.without_outputs(), writers=writers))
             self._commit([], entries)
 
-    def write_outputs(self, writes: Sequence[GraphWrite]) -> list[GraphChange]:
+    def write_outputs(self, writes: Sequence[GraphWrite], workers: WorkerPool | None = None) -> list[GraphChange]:
         """Land all writes or none, and report one change per graph.
 
-        If any write to a graph clears, the graph ends up as the union of this call's writes to it.
+        If any write to a graph clears, the graph ends up as the union of this call's writes to it. `workers` that
+        have Polars loaded find the difference sooner than the store's own, which would have to start.
         """
         by_graph = defaultdict[str, list[GraphWrite]](list)
         for write in writes:
@@ -120,7 +121,8 @@ class GraphStore:
                     companions = {*write.companions, *(other.writer for other in by_graph[write.graph])}
                     self.check_may_clear(write.graph, write.writer, companions)
             with self.snapshot() as snapshot:
-                plans = {graph: self._plan(group, snapshot, folder) for graph, group in by_graph.items()}
+                pool = workers or self._workers
+                plans = {graph: self._plan(group, snapshot, folder, pool) for graph, group in by_graph.items()}
             entries = [self._entry_after(plan, by_graph[graph]) for graph, plan in plans.items()]
             outputs = [plan.output for plan in plans.values()]
             # An output gets its place only once it is on the disk. If a crash comes first, the next run does without.
@@ -148,7 +150,7 @@ class GraphStore:
         name = NamedNode(graph)
         return self.database.read(lambda store: Entry(graph) if is_empty(store, name) else read_entry(store, graph))
 
-    def _plan(self, writes: Sequence[GraphWrite], snapshot: Path, folder: Path) -> OutputPlan:
+    def _plan(self, writes: Sequence[GraphWrite], snapshot: Path, folder: Path, workers: WorkerPool) -> OutputPlan:
         graph = writes[0].graph
         entry = self._entry(graph)
         clear = any(write.clear for write in writes)
@@ -157,7 +159,7 @@ class GraphStore:
         whole_rewrite = [Step(Action.CLEAR, graph), *(Step(Action.ADD, graph, write.path) for write in writes)]
         if self.database.read(partial(is_small, patch=whole_rewrite)):  # not worth starting a process
             return plan_output(writes, saved, snapshot, folder)
-        return self._workers.submit(plan_output, writes, saved, snapshot, folder).result()
+        return workers.submit(plan_output, writes, saved, snapshot, folder).result()
 
     def _entry_after(self, plan: OutputPlan, writes: Sequence[GraphWrite]) -> Entry:
         writers = frozenset(write.writer for write in writes)

@@ -10,6 +10,7 @@ from pathlib import Path
 from pyoxigraph import DefaultGraph, Literal, NamedNode, Quad, RdfFormat, Store, Triple, parse, serialize
 
 from sericin.kg.model.errors import ForbiddenError, InvalidInputError
+from sericin.kg.store.compaction import lower_compaction_priority
 from sericin.kg.store.snapshots import Graph, count_triples, is_system_graph
 
 # What one transaction may hold: about 20,000 triples. Oxigraph needs twenty times as much memory for it.
@@ -111,6 +112,7 @@ def apply_in_bulk(store: Store, patch: Patch) -> None:
 
 def apply_to_copy(folder: Path, patch: Patch) -> None:
     store = Store(folder)
+    lower_compaction_priority()
     try:
         apply_in_bulk(store, patch)
     except SyntaxError as error:

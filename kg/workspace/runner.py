@@ -111,7 +111,7 @@ class Runner:
         writer = writer_name(project_id, task_id)
         graphs = (each for each in result.staged if isinstance(each, StagedGraph))
         writes = [GraphWrite(each.path, each.graph, each.clear, writer) for each in graphs]
-        changes = self._store.write_outputs(writes) if writes else []
+        changes = self._store.write_outputs(writes, self._workers) if writes else []
         for each in staged_files:
             files.put(each.name, each.path)
         return replace(
