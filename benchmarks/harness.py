@@ -26,7 +26,7 @@ def peer_python(name):
     folder = WORK / "peers" / name
     if not (folder / "ready").exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin/pip", "install", "--quiet", PEERS[name]], check=True)
+        subprocess.run([folder / "bin/pip", "install", "-qq", PEERS[name]], check=True)
         (folder / "ready").touch()
     return folder / "bin/python"
 

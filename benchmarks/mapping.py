@@ -143,7 +143,7 @@ def nested_to_file(project):
 
 
 def large_nested_to_file(project):
-    for syntax, count in (("json", 6_500_000), ("xml", 5_000_000)):
+    for syntax, count in (("json", 6_500_000), ("xml", 5_500_000)):
         path = _orders_file(syntax, count)
         _prepare_orders(project, path)
         row(f"{syntax.upper()}, {path.stat().st_size / 1e9:.1f} GB to N-Triples", run_task(project, "map"), "", "")
@@ -171,7 +171,7 @@ def preview(project):
     for small, large in (
         (people(10_000) / "people.csv", generated("people-twice", twice) / "people.csv"),
         (_orders_file("json", 3_200), _orders_file("json", 6_500_000)),
-        (_orders_file("xml", 2_500), _orders_file("xml", 5_000_000)),
+        (_orders_file("xml", 2_500), _orders_file("xml", 5_500_000)),
     ):
         base, ours = seconds(small), seconds(large)
         work = f"Preview of {large.stat().st_size / 1e9:.1f} GB of {large.suffix[1:].upper()}"
