@@ -8,7 +8,6 @@ from typing import Any, cast
 from urllib.parse import parse_qsl
 
 from starlette.concurrency import run_in_threadpool
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
@@ -17,6 +16,7 @@ from sericin.kg.model.errors import InvalidInputError, UnsupportedFormatError
 from sericin.kg.model.project import Project
 from sericin.kg.model.tasks import Task
 from sericin.kg.workspace.workspace import Workspace
+from sericin.server.bodies import FORM, MULTIPART, media_type_of, whole_body
 from sericin.server.negotiation import negotiate
 
 MAX_BODY_BYTES = 64 << 20  # of a task, a rule or a payload; files and archives are streamed
@@ -58,7 +58,7 @@ class Call:
 
     @property
     def media_type(self) -> str:
-        return self.request.headers.get("content-type", "").partition(";")[0].strip().lower()
+        return media_type_of(self.request)
 
     @property
     def sends_xml(self) -> bool:
@@ -89,7 +89,9 @@ class Call:
 
     def settings(self) -> Mapping[str, str]:
         """The query's parameters, and those of a form or a JSON object in the body."""
-        if self.media_type == JSON and self.body.strip():
+        if self.media_type == MULTIPART or (self.sends_xml and self.body.strip()):
+            raise UnsupportedFormatError(f"Send the parameters in the query, as {FORM} or as {JSON}.")
+        if self.body.lstrip().startswith(b"{") or (self.media_type == JSON and self.body.strip()):
             fields = {name: "" if value is None else str(value) for name, value in self.json_object().items()}
         else:
             fields = dict(parse_qsl(self.body.decode(errors="replace"), keep_blank_values=True))
@@ -144,18 +146,9 @@ def _endpoint(handler: Handler, streams: bool) -> Callable[[Request], Awaitable[
     is_async = inspect.iscoroutinefunction(handler)
 
     async def endpoint(request: Request) -> Response:
-        call = Call(request, b"" if streams else await _body(request))
+        call = Call(request, b"" if streams else await whole_body(request, MAX_BODY_BYTES))
         answer: Any = handler(call) if is_async else run_in_threadpool(handler, call)
         answer = await answer
         return answer if isinstance(answer, Response) else Response() if answer is None else JSONResponse(answer)
 
     return endpoint
-
-
-async def _body(request: Request) -> bytes:
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_BODY_BYTES:
-            raise HTTPException(413, f"The body is larger than {MAX_BODY_BYTES >> 20} MB.")
-    return bytes(body)

@@ -3,22 +3,27 @@
 import ipaddress
 import socket
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from sericin.kg.model.errors import ForbiddenError, InvalidInputError, RemoteError
+from sericin.kg.model.errors import ForbiddenError, InvalidInputError, LimitExceededError, RemoteError
 
 if TYPE_CHECKING:
     import httpx2
 
 TIMEOUT_SECONDS = 60
+_GLOBAL_UNICAST = ipaddress.IPv6Network("2000::/3")
+_NAT64 = ipaddress.IPv6Network("64:ff9b::/96")
 
 
 def is_public(address: str) -> bool:
+    """An IPv6 address that stands for an IPv4 address is judged as that."""
     parsed = ipaddress.ip_address(address)
     if isinstance(parsed, ipaddress.IPv6Address):
-        parsed = parsed.ipv4_mapped or parsed.sixtofour or parsed
-    return parsed.is_global and not parsed.is_multicast
+        translated = ipaddress.IPv4Address(parsed.packed[-4:]) if parsed in _NAT64 else None
+        parsed = parsed.ipv4_mapped or parsed.sixtofour or translated or parsed
+    return parsed.is_global and not parsed.is_multicast and (parsed.version == 4 or parsed in _GLOBAL_UNICAST)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +40,12 @@ class NetworkGuard:
             addresses = {str(found[4][0]) for found in socket.getaddrinfo(host, None)}
         except (OSError, UnicodeError) as error:
             raise RemoteError(f"The host '{host}' was not found.") from error
-        if not all(is_public(address) or self._allows(address, port) for address in addresses):
+        for address in addresses:
+            self.check_address(host, address, port)
+
+    def check_address(self, host: str, address: str, port: int | None) -> None:
+        """`address` is one that `host` resolves to."""
+        if not (self.unrestricted or is_public(address) or self._allows(host, port) or self._allows(address, port)):
             raise ForbiddenError(
                 f"'{host}' is a loopback or private address. Start the server with --allow-host {host} to reach it."
             )
@@ -54,8 +64,50 @@ class NetworkGuard:
         """A client that checks each request, also those that follow a redirect."""
         import httpx2
 
-        hooks = {"request": [lambda request: self.check_url(str(request.url))]}
+        hooks = {"request": [self._check_request]}
         return httpx2.Client(follow_redirects=True, timeout=TIMEOUT_SECONDS, event_hooks=hooks)
 
+    def download(self, url: str, path: Path, max_bytes: int, accept: str = "*/*") -> httpx2.Response:
+        """Save the content of `url`. The response tells its type and its final address."""
+        import httpx2
+
+        self.check_url(url)
+        try:
+            with self.http_client() as client, client.stream("GET", url, headers={"Accept": accept}) as response:
+                if not response.is_success:
+                    kind = InvalidInputError if response.is_client_error else RemoteError
+                    raise kind(f"{response.url.host} answered {response.status_code} {response.reason_phrase}.")
+                with path.open("wb") as file:
+                    for chunk in response.iter_bytes():
+                        if file.tell() + len(chunk) > max_bytes:
+                            raise LimitExceededError(f"The document is larger than {max_bytes >> 20:,} MB.")
+                        file.write(chunk)
+        except httpx2.InvalidURL as error:
+            raise InvalidInputError(f"The address is not a valid URL: {error}") from None
+        except httpx2.HTTPError as error:
+            raise RemoteError(f"{urlsplit(url).hostname} could not be read: {error}") from None
+        return response
+
+    def _check_request(self, request: httpx2.Request) -> None:
+        """A name may resolve to another address the second time, so the connection is checked before it is used."""
+        self.check_url(str(request.url))
+        is_direct = False  # the address of a proxy is the operator's choice
+
+        def trace(event: str, details: dict[str, Any]) -> None:
+            nonlocal is_direct
+            if event == "connection.connect_tcp.started":
+                is_direct = details["host"] == request.url.raw_host.decode()
+            elif event == "connection.connect_tcp.complete" and is_direct:
+                stream = details["return_value"]
+                try:
+                    self.check_address(request.url.host, *stream.get_extra_info("server_addr")[:2])
+                except ForbiddenError:
+                    stream.close()
+                    raise
+
+        request.extensions["trace"] = trace
+
     def _allows(self, host: str, port: int | None) -> bool:
-        return not {host.lower(), f"{host.lower()}:{port}"}.isdisjoint(map(str.lower, self.allowed_hosts))
+        in_url = f"[{host}]" if ":" in host else host
+        spellings = map(str.lower, (host, in_url, f"{in_url}:{port}"))
+        return not set(spellings).isdisjoint(map(str.lower, self.allowed_hosts))

@@ -21,6 +21,7 @@ from pyoxigraph import Store
 from sericin.kg.model.errors import CancelledError, ConflictError
 from sericin.kg.store.compaction import lower_compaction_priority
 from sericin.kg.store.patches import Patch, Step, apply_at_once, apply_to_copy, is_small
+from sericin.kg.workers.cancellation import Cancellation
 from sericin.kg.workers.pool import WorkerPool
 
 # RocksDB's manifest grows with every flush, and every checkpoint copies it. Reopening starts a new one.
@@ -130,15 +131,16 @@ class Database:
         if unused:
             shutil.rmtree(checkpoint.path, ignore_errors=True)
 
-    def commit(self, patch: Patch) -> int:
+    def commit(self, patch: Patch, cancellation: Cancellation) -> int:
         """Apply all of `patch` durably, or none. Returns the version that first includes it."""
         with self._lock:
+            cancellation.check()
             if is_small(self._open_store(), patch):
                 apply_at_once(self._open_store(), patch)
                 self._announce(patch, seconds=0)
                 self._sync_log()
                 return self.version
-        while (version := self._commit_by_copy(patch)) is None:
+        while (version := self._commit_by_copy(patch, cancellation)) is None:
             pass
         return version
 
@@ -149,14 +151,15 @@ class Database:
                 sync(log)
         sync(self._path)
 
-    def _commit_by_copy(self, patch: Patch) -> int | None:
+    def _commit_by_copy(self, patch: Patch, cancellation: Cancellation) -> int | None:
         """Gives up when starting again is quicker than catching up."""
         with self._copy() as copy:
             started = time.monotonic()
-            self._workers.submit(apply_to_copy, copy.path, patch).result()
+            self._workers.submit(apply_to_copy, copy.path, patch).result(cancellation)
             seconds = time.monotonic() - started
             while True:
                 with self._lock:
+                    cancellation.check()
                     if copy.missed_seconds == 0 and is_small(self._open_store(), copy.missed):
                         self._switch_to(copy)
                         self._announce(patch, seconds)
@@ -164,7 +167,7 @@ class Database:
                     if copy.missed_seconds > seconds:
                         return None
                     missed, copy.missed, copy.missed_seconds = copy.missed, [], 0
-                self._workers.submit(apply_to_copy, copy.path, missed).result()
+                self._workers.submit(apply_to_copy, copy.path, missed).result(cancellation)
 
     @contextmanager
     def _copy(self) -> Iterator[_Copy]:

@@ -20,6 +20,7 @@ from sericin.kg.store.locks import GraphLocks
 from sericin.kg.store.outputs import GraphChange, GraphWrite, OutputPlan, plan_output
 from sericin.kg.store.patches import Action, Patch, Step, check_writable, is_small, n_triples
 from sericin.kg.store.snapshots import count_triples, is_empty, named_graphs, open_snapshot
+from sericin.kg.workers.cancellation import Cancellation
 from sericin.kg.workers.pool import WorkerPool
 
 __all__ = ["GraphChange", "GraphEdit", "GraphStore", "GraphWrite", "StoreLockedError"]
@@ -105,7 +106,9 @@ class GraphStore:
                 entries.append(replace(entry.without_outputs(), writers=writers))
             self._commit([], entries)
 
-    def write_outputs(self, writes: Sequence[GraphWrite], workers: WorkerPool | None = None) -> list[GraphChange]:
+    def write_outputs(
+        self, writes: Sequence[GraphWrite], workers: WorkerPool | None = None, cancellation: Cancellation | None = None
+    ) -> list[GraphChange]:
         """Land all writes or none, and report one change per graph.
 
         If any write to a graph clears, the graph ends up as the union of this call's writes to it. `workers` that
@@ -115,20 +118,22 @@ class GraphStore:
         for write in writes:
             check_writable(write.graph)
             by_graph[write.graph].append(write)
-        with self.locks.holding(by_graph), self.database.scratch() as folder:
+        with self.locks.holding(by_graph, cancellation), self.database.scratch() as folder:
             for write in writes:
                 if write.clear:
                     companions = {*write.companions, *(other.writer for other in by_graph[write.graph])}
                     self.check_may_clear(write.graph, write.writer, companions)
             with self.snapshot() as snapshot:
                 pool = workers or self._workers
-                plans = {graph: self._plan(group, snapshot, folder, pool) for graph, group in by_graph.items()}
+                plans = {
+                    graph: self._plan(group, snapshot, folder, pool, cancellation) for graph, group in by_graph.items()
+                }
             entries = [self._entry_after(plan, by_graph[graph]) for graph, plan in plans.items()]
             outputs = [plan.output for plan in plans.values()]
             # An output gets its place only once it is on the disk. If a crash comes first, the next run does without.
             with ThreadPoolExecutor(1) as background:
                 synced = background.submit(sync, *outputs)
-                self._commit([step for plan in plans.values() for step in plan.steps], entries)
+                self._commit([step for plan in plans.values() for step in plan.steps], entries, cancellation)
             for output in outputs if synced.exception() is None else ():
                 output.move_into(self._outputs)
             return [plan.change or GraphChange(graph, self._count(graph), 0) for graph, plan in plans.items()]
@@ -150,7 +155,14 @@ class GraphStore:
         name = NamedNode(graph)
         return self.database.read(lambda store: Entry(graph) if is_empty(store, name) else read_entry(store, graph))
 
-    def _plan(self, writes: Sequence[GraphWrite], snapshot: Path, folder: Path, workers: WorkerPool) -> OutputPlan:
+    def _plan(
+        self,
+        writes: Sequence[GraphWrite],
+        snapshot: Path,
+        folder: Path,
+        workers: WorkerPool,
+        cancellation: Cancellation | None,
+    ) -> OutputPlan:
         graph = writes[0].graph
         entry = self._entry(graph)
         clear = any(write.clear for write in writes)
@@ -159,7 +171,7 @@ class GraphStore:
         whole_rewrite = [Step(Action.CLEAR, graph), *(Step(Action.ADD, graph, write.path) for write in writes)]
         if self.database.read(partial(is_small, patch=whole_rewrite)):  # not worth starting a process
             return plan_output(writes, saved, snapshot, folder)
-        return workers.submit(plan_output, writes, saved, snapshot, folder).result()
+        return workers.submit(plan_output, writes, saved, snapshot, folder).result(cancellation)
 
     def _entry_after(self, plan: OutputPlan, writes: Sequence[GraphWrite]) -> Entry:
         writers = frozenset(write.writer for write in writes)
@@ -168,11 +180,11 @@ class GraphStore:
             return entry.after_replacing(writers, plan.output.name)
         return entry.after_adding(writers, plan.output.name, plan.change.added)
 
-    def _commit(self, patch: Patch, entries: Sequence[Entry] = ()) -> None:
+    def _commit(self, patch: Patch, entries: Sequence[Entry] = (), cancellation: Cancellation | None = None) -> None:
         before = self.database.read(lambda store: [read_entry(store, entry.graph) for entry in entries])
         revisions = list(zip(before, entries, strict=True))
         if steps := [*patch, *(step for old, new in revisions for step in revision_steps(old, new))]:
-            version = self.database.commit(steps)
+            version = self.database.commit(steps, cancellation or Cancellation())
             self._last_written.update((step.graph, version) for step in patch)
             self._delete_outputs(name for old, new in revisions for name in old.files - new.files)
 

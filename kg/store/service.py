@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, aclosing, nullcontext
+from contextlib import AbstractContextManager, aclosing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,8 +16,9 @@ from sericin.kg.store.database import Checkpoint
 from sericin.kg.store.graphs import GraphStore
 from sericin.kg.store.patches import Action, Step, check_writable, graph_node
 from sericin.kg.store.queries import Chunk, Query, answer, dump_data_graphs, dump_graph
-from sericin.kg.store.updates import Update, may_read, plan_update
+from sericin.kg.store.updates import SnapshotNeededError, Update, may_read, plan_update
 from sericin.kg.store.uploads import Upload, plan_upload
+from sericin.kg.workers.cancellation import Cancellation
 from sericin.kg.workers.pool import WorkerPool
 
 type Chunks = AsyncGenerator[tuple[Chunk, bool]]  # each with whether it is the last
@@ -64,7 +65,12 @@ class SparqlService:
         return self._read(dump_data_graphs, media_type, headers_only, deadline=self.limits.transfer_seconds)
 
     async def update(self, update: Update) -> None:
-        await asyncio.wrap_future(self._writers.submit(self._update, update))
+        """Cancelling the call ends an update that is still working out its changes."""
+        cancellation = Cancellation()
+        try:
+            await asyncio.wrap_future(self._writers.submit(self._update, update, cancellation))
+        finally:
+            cancellation.cancel()
 
     async def upload(self, upload: Upload) -> bool:
         """Returns whether `upload.graph` is new."""
@@ -93,28 +99,35 @@ class SparqlService:
             making.add_done_callback(lambda made: database.release(made.result()))
             raise
 
-    def _update(self, update: Update) -> None:
+    def _update(self, update: Update, cancellation: Cancellation) -> None:
         """Which graphs an update writes shows only when it runs. If one changed meanwhile, it runs again with locks."""
         store = self._store
         with self.scratch() as folder:
-            steps, version = self._plan(update, folder)
+            steps, version = self._plan(update, folder, cancellation)
             graphs = {step.graph for step in steps}
             while True:
-                with store.locks.holding(graphs):
+                with store.locks.holding(graphs, cancellation):
                     if version is not None and store.written_since(version, graphs):
-                        steps, version = self._plan(update, folder)
+                        steps, version = self._plan(update, folder, cancellation)
                     if graphs.issuperset(step.graph for step in steps):
                         store.apply(steps)
                         return
                 graphs |= {step.graph for step in steps}
 
-    def _plan(self, update: Update, folder: Path) -> tuple[list[Step], int | None]:
+    def _plan(self, update: Update, folder: Path, cancellation: Cancellation) -> tuple[list[Step], int | None]:
         """The steps, and the version of the store that they depend on."""
         version, limits = self._store.database.version, self.limits  # the snapshot is at least this new
-        with self._store.snapshot() if may_read(update) else nullcontext() as snapshot:
+
+        def plan_on(snapshot: Path | None) -> tuple[list[Step], int | None]:
             arguments = (snapshot, update, self._network, folder, limits.upload_bytes)
-            plan = self._parsers.submit(plan_update, *arguments, deadline=limits.update_seconds).result()
-        return list(plan.steps), version if plan.has_read else None
+            plan = self._parsers.submit(plan_update, *arguments, deadline=limits.update_seconds).result(cancellation)
+            return list(plan.steps), version if plan.has_read else None
+
+        if not may_read(update):
+            with suppress(SnapshotNeededError):
+                return plan_on(None)
+        with self._store.snapshot() as snapshot:
+            return plan_on(snapshot)
 
     def _upload(self, upload: Upload) -> bool:
         limits = self.limits

@@ -4,24 +4,23 @@ Each WHERE runs as a query, and so has a query's default graph and limits. The s
 can check and commit in bounded time.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple, cast
-from urllib.parse import urlsplit
 from uuid import uuid4
 
 from pyoxigraph import BlankNode, DefaultGraph, NamedNode, Quad, QueryTriples, RdfFormat, Store, Triple
 
 from sericin.kg.guards.network import NetworkGuard
-from sericin.kg.model.errors import InvalidInputError, LimitExceededError, RemoteError, located
+from sericin.kg.model.errors import InvalidInputError, RemoteError, SericinError, located
 from sericin.kg.store.patches import Action, Step, apply_in_bulk, check_writable, graph_node
 from sericin.kg.store.patterns import FRESH
 from sericin.kg.store.queries import Dataset, evaluate, given_dataset
 from sericin.kg.store.scanner import Scanner, resolve, syntax_error
-from sericin.kg.store.snapshots import data_graphs, is_system_graph, memory_store, named_graphs, open_snapshot
+from sericin.kg.store.snapshots import Graph, data_graphs, is_system_graph, memory_store, named_graphs, open_snapshot
 from sericin.kg.store.syntaxes import RDF_FORMATS, type_of_document
 from sericin.kg.store.uploads import Document, Spool, read_document
 
@@ -43,8 +42,12 @@ class UpdatePlan:
     has_read: bool  # the steps depend on what the snapshot holds
 
 
+class SnapshotNeededError(SericinError):
+    """The update reads the store after all."""
+
+
 def may_read(update: Update) -> bool:
-    """A quick test that spares the commonest updates, short INSERT DATA and DELETE DATA, a snapshot."""
+    """A quick guess that spares the commonest updates, short INSERT DATA and DELETE DATA, a snapshot."""
     return len(update.text) > 100_000 or any(word in update.text.upper() for word in _READING_KEYWORDS)
 
 
@@ -98,7 +101,8 @@ class _Planner:
     def _store(self) -> Store:
         """The snapshot as the operations so far have left it. A private copy is made once that differs."""
         if self._view is None:
-            assert self._snapshot is not None  # see `may_read`
+            if self._snapshot is None:
+                raise SnapshotNeededError
             self._view = open_snapshot(self._snapshot)
         if pending := self._steps[self._steps_in_view :]:
             if self._steps_in_view == 0:
@@ -218,7 +222,7 @@ class _Planner:
         if action is Action.REMOVE:
             _refuse_blank_nodes(quads)
         spool = self._spool()
-        spool.add_quads(quads, None)
+        spool.add_quads(self._wherever_held(quads) if action is Action.REMOVE else quads, None)
         self._steps += spool.steps(action)
 
     def _template(self, block: str, graph: str | None) -> list[Quad]:
@@ -243,16 +247,16 @@ class _Planner:
             raise InvalidInputError(f"The update cannot be evaluated: {error}") from None
         return list(store)
 
-    def _dataset(self, graph: str | None, default: Sequence[str], named: Sequence[str]) -> Dataset:
+    def _dataset(self, graph: str | None, default: Sequence[str], named: Sequence[str]) -> Dataset | None:
         own = given_dataset(default, named) or (Dataset([NamedNode(graph)]) if graph else None)
         given = given_dataset(self._update.default_graphs, self._update.named_graphs)
         if own and given:
             raise InvalidInputError(
                 "An update with USING or WITH cannot have using-graph-uri or using-named-graph-uri."
             )
-        return own or given or Dataset(data_graphs(self._store()))
+        return own or given
 
-    def _run(self, removals: list[Quad], additions: list[Quad], dataset: Dataset, pattern: str) -> None:
+    def _run(self, removals: list[Quad], additions: list[Quad], chosen: Dataset | None, pattern: str) -> None:
         """The query makes a triple `graph action <<( s p o )>>` for each quad to change."""
         _refuse_blank_nodes(removals)
         template = " ".join(
@@ -262,12 +266,25 @@ class _Planner:
         )
         query = f"{self._prologue}CONSTRUCT {{ {template} }} WHERE {pattern}"
         spools = {_REMOVE: self._spool(), _ADD: self._spool()}
+        dataset = chosen or Dataset(data_graphs(self._store()))
         with evaluate(self._store(), query, self._update.base, dataset, self._network) as changes:
             for (name, action), group in groupby(cast("QueryTriples", changes), lambda t: (t.subject, t.predicate)):
-                if isinstance(name, NamedNode):
-                    triples = (cast("Triple", change.object) for change in group)
+                triples = (cast("Triple", change.object) for change in group)
+                if (name, action, chosen) == (_UNNAMED, _REMOVE, None):
+                    quads = (Quad(triple.subject, triple.predicate, triple.object) for triple in triples)
+                    spools[action].add_quads(self._wherever_held(quads), None)
+                elif isinstance(name, NamedNode):
                     spools[action].add(None if name == _UNNAMED else name.value, triples)
         self._steps += [*spools[_REMOVE].steps(Action.REMOVE), *spools[_ADD].steps(Action.ADD)]
+
+    def _wherever_held(self, removals: Iterable[Quad]) -> Iterator[Quad]:
+        """The default graph is a merge, so a triple leaves it only by leaving every data graph that holds it."""
+        for quad in removals:
+            if isinstance(quad.graph_name, DefaultGraph):
+                holders = self._store().quads_for_pattern(quad.subject, quad.predicate, quad.object)
+                yield from (held for held in holders if not is_system_graph(cast("Graph", held.graph_name)))
+            else:
+                yield quad
 
     def _spool(self) -> Spool:
         return Spool(self._folder, self._max_bytes)
@@ -290,22 +307,9 @@ def _refuse_blank_nodes(statements: Iterable[Quad | Triple]) -> None:
 
 
 def _download(url: str, network: NetworkGuard, folder: Path, max_bytes: int) -> Document:
-    import httpx2
-
-    network.check_url(url)
     path = folder / uuid4().hex
-    accept = {"Accept": ", ".join([*dict.fromkeys(syntax.media_type for syntax in RDF_FORMATS.values()), "*/*;q=0.1"])}
-    try:
-        with network.http_client() as client, client.stream("GET", url, headers=accept) as response:
-            if not response.is_success:
-                raise RemoteError(f"{response.url.host} answered with the status {response.status_code}.")
-            with path.open("wb") as file:
-                for chunk in response.iter_bytes():
-                    file.write(chunk)
-                    if file.tell() > max_bytes:
-                        raise LimitExceededError(f"The document is larger than {max_bytes >> 20:,} MB.")
-    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-        raise RemoteError(f"{urlsplit(url).hostname} could not be read: {error}") from None
+    accept = ", ".join([*dict.fromkeys(syntax.media_type for syntax in RDF_FORMATS.values()), "*/*;q=0.1"])
+    response = network.download(url, path, max_bytes, accept)
     declared = response.headers.get("content-type")
     if (media_type := type_of_document(declared, response.url.path)) is None:
         raise RemoteError(f"{response.url.host} answered with '{declared}', which is not an RDF syntax.")

@@ -1,26 +1,25 @@
 """Turn RDF from a client into steps of a patch. A server calls this in a worker."""
 
 import codecs
-import mmap
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import batched, groupby
 from operator import attrgetter
 from pathlib import Path
+from types import SimpleNamespace
+from typing import IO, BinaryIO, cast
 from uuid import uuid4
-from xml.parsers import expat
 
-from pyoxigraph import BlankNode, DefaultGraph, Quad, RdfFormat, Triple, parse
+from pyoxigraph import BlankNode, DefaultGraph, Quad, Triple, parse
 
+from sericin.kg.guards.rdf import screened
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError, located
 from sericin.kg.store.patches import SMALL_BYTES, Action, Step, check_writable, n_triples
 from sericin.kg.store.syntaxes import RDF_FORMATS
 
 MAX_TERM_DEPTH = 32  # Oxigraph recurses into triple terms, also in the server's own process
 MAX_EXPANSION = 300  # from a document to its N-Triples, through prefixes, entities and lists
-MAX_ENTITY_BYTES = 64 << 10
-_ENTITY = re.compile(rb"""<!ENTITY\s*%?\s*([^\s"']+)\s*("[^"]*"|'[^']*')""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,8 +88,7 @@ def plan_upload(upload: Upload, folder: Path, max_bytes: int) -> list[Step]:
     if not upload.other_graphs:
         spool.add(upload.graph, ())  # an empty document still makes, or empties, its graph
     for document in upload.documents:
-        with located(document.name):
-            read_document(document, upload.base, upload.graph, spool)
+        read_document(document, upload.base, upload.graph, spool)
     additions = spool.steps(Action.ADD)
     if not upload.other_graphs and len(additions) > 1:
         raise InvalidInputError(
@@ -103,12 +101,8 @@ def plan_upload(upload: Upload, folder: Path, max_bytes: int) -> list[Step]:
 
 def read_document(document: Document, base: str, graph: str | None, spool: Spool) -> None:
     syntax = RDF_FORMATS[document.media_type]
-    if syntax == RdfFormat.RDF_XML:
-        _check_entities(document.path)
-        _check_well_formed(document.path)
-    with document.path.open("rb") as file:
-        if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
-            file.seek(0)
+    with screened(partial(_without_mark, document.path), document.name, syntax) as read, located(document.name):
+        file = cast("IO[bytes]", SimpleNamespace(read=read))
         try:
             spool.add_quads(parse(file, syntax, base_iri=base, rename_blank_nodes=True), graph)
         except (SyntaxError, ValueError) as error:
@@ -116,28 +110,11 @@ def read_document(document: Document, base: str, graph: str | None, spool: Spool
             raise InvalidInputError(f"not valid {syntax.name}: {message[:500]}") from None
 
 
-def _check_entities(path: Path) -> None:
-    """Oxigraph expands XML entities without limit."""
-    if path.stat().st_size == 0:
-        return
-    sizes: dict[bytes, int] = {}
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        declarations = _ENTITY.findall(content)
-    for name, value in declarations:
-        sizes[name] = len(value) + sum(sizes.get(inner, 0) for inner in re.findall(rb"&([^&;]*);", value))
-        if sizes[name] > MAX_ENTITY_BYTES:
-            raise LimitExceededError(
-                f"The XML entity '{name.decode(errors='replace')}' expands to more than {MAX_ENTITY_BYTES >> 10} kB."
-            )
-
-
-def _check_well_formed(path: Path) -> None:
-    """Oxigraph accepts XML that is empty or cut short, which would replace a graph with a part of it."""
-    with path.open("rb") as file:
-        try:
-            expat.ParserCreate("utf-8").ParseFile(file)
-        except expat.ExpatError as error:
-            raise InvalidInputError(f"not well-formed XML in UTF-8: {error}") from None
+def _without_mark(path: Path) -> BinaryIO:
+    file = path.open("rb")
+    if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+        file.seek(0)
+    return file
 
 
 def _check_depth(triples: Iterable[Triple]) -> None:

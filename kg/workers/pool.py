@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from sericin.kg.model.errors import CancelledError, LimitExceededError
+from sericin.kg.workers.cancellation import Cancellation, cancelled
 from sericin.kg.workers.child import report_progress
 from sericin.kg.workers.messages import Reply, encode
 from sericin.kg.workers.process import Worker
@@ -126,7 +127,7 @@ class WorkerPool:
                 self._idle.append(worker)
                 self._unmeasured.add(worker)
             else:
-                worker.kill(_cancelled())
+                worker.kill(cancelled())
                 self._spent.append(worker)
             self._hand_out()
         if self._closed.is_set():
@@ -185,14 +186,16 @@ class Job[T]:
         self._replied = False  # from then on the worker may be running another job
         threading.Thread(target=self._run, args=(request, deadline, on_progress), name="job", daemon=True).start()
 
-    def result(self) -> T:
+    def result(self, cancellation: Cancellation | None = None) -> T:
+        if cancellation:
+            cancellation.attach(self.cancel)
         return self._outcome.result()
 
     def cancel(self) -> None:
         """Kill the worker, or leave the queue. A job that has ended keeps its result."""
         with self._pool._lock:
             if not (self._replied or self._lease.cancel() or self._lease.exception()):
-                self._lease.result().kill(_cancelled())
+                self._lease.result().kill(cancelled())
 
     def _run(self, request: bytes, deadline: float | None, on_progress: Callable[[object], None] | None) -> None:
         kind = Reply.PROGRESS
@@ -205,7 +208,7 @@ class Job[T]:
                 if kind == Reply.PROGRESS and on_progress is not None:
                     on_progress(value)
         except LeaseCancelledError:
-            value = _cancelled()
+            value = cancelled()
         except Exception as error:  # noqa: BLE001 (raised again by `result`)
             value = error
         self._replied = True
@@ -214,10 +217,6 @@ class Job[T]:
             self._outcome.set_result(value)
         else:
             self._outcome.set_exception(value)
-
-
-def _cancelled() -> CancelledError:
-    return CancelledError("The work was cancelled.")
 
 
 def _shutting_down() -> CancelledError:

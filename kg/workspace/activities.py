@@ -19,7 +19,8 @@ from sericin.kg.model.errors import (
 )
 from sericin.kg.model.reports import RunReport
 from sericin.kg.model.tasks import Task, UnloadedTask, kind_of
-from sericin.kg.workspace.runner import Cancellation, Runner
+from sericin.kg.workers.cancellation import Cancellation, cancelled
+from sericin.kg.workspace.runner import Runner
 
 # For each kind of task, its activities with their labels and their parameters' defaults.
 ACTIVITIES: Mapping[str, Mapping[str, tuple[str, Mapping[str, str]]]] = {
@@ -76,7 +77,7 @@ class Activity:
 
         def leave_queue() -> None:
             if queued.cancel():
-                self._finish(finished, error=cancellation.error())
+                self._finish(finished, error=cancelled())
 
         cancellation.attach(leave_queue)
         return finished

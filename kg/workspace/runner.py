@@ -1,6 +1,5 @@
 """Runs a project's tasks in worker processes, and commits what they staged."""
 
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,11 +7,11 @@ from typing import Any, Concatenate
 
 from sericin.kg.datasets.dataset import StagedFile, StagedGraph, Staging, open_dataset
 from sericin.kg.datasets.rdf.graphs import GraphDataset
-from sericin.kg.model.errors import CancelledError
 from sericin.kg.model.reports import GraphDifference, RunReport
 from sericin.kg.model.tasks import output_ids
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.store.graphs import GraphStore, GraphWrite
+from sericin.kg.workers.cancellation import Cancellation
 from sericin.kg.workers.pool import WorkerPool, report_progress
 from sericin.kg.workflow.execution import RunResult, execute
 from sericin.kg.workflow.outputs import output_task
@@ -21,37 +20,6 @@ from sericin.kg.workspace.folder import WorkspaceFolder
 from sericin.kg.workspace.projects import Projects, writer_name
 
 PREVIEW_SECONDS = 300
-
-
-class Cancellation:
-    """Carries a user's wish to stop to whatever is doing the work at that moment."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._cancelled = False
-        self._stops: list[Callable[[], object]] = []
-
-    def attach(self, stop: Callable[[], object]) -> None:
-        with self._lock:
-            if not self._cancelled:
-                self._stops.append(stop)
-                return
-        stop()
-
-    def cancel(self) -> None:
-        with self._lock:
-            self._cancelled = True
-            stops, self._stops = self._stops, []
-        for stop in stops:
-            stop()
-
-    def check(self) -> None:
-        if self._cancelled:
-            raise self.error()
-
-    @staticmethod
-    def error() -> CancelledError:
-        return CancelledError("The run was cancelled.")
 
 
 class Runner:
@@ -82,12 +50,10 @@ class Runner:
                 if limit is None:
                     self._check_clearing(context, task_id)
                 arguments = (context, task_id, Staging(scratch), report_progress, limit)
-                job = self._workers.submit(execute, *arguments, on_progress=on_progress)
-                cancellation.attach(job.cancel)
-                result = job.result()
+                result = self._workers.submit(execute, *arguments, on_progress=on_progress).result(cancellation)
             cancellation.check()
             progress(None, f"Writing {result.report.count:,} {result.report.unit}")
-            return self._commit(project_id, task_id, result)
+            return self._commit(project_id, task_id, result, cancellation)
 
     @contextmanager
     def _context(self, project_id: str) -> Iterator[PluginContext]:
@@ -102,7 +68,7 @@ class Runner:
             if isinstance(dataset, GraphDataset) and dataset.clears and dataset.graph:
                 self._store.check_may_clear(dataset.graph, writer_name(context.project.id, task_id))
 
-    def _commit(self, project_id: str, task_id: str, result: RunResult) -> RunReport:
+    def _commit(self, project_id: str, task_id: str, result: RunResult, cancellation: Cancellation) -> RunReport:
         files = self._projects.files(project_id)
         staged_files = [each for each in result.staged if isinstance(each, StagedFile)]
         for each in staged_files:
@@ -111,7 +77,7 @@ class Runner:
         writer = writer_name(project_id, task_id)
         graphs = (each for each in result.staged if isinstance(each, StagedGraph))
         writes = [GraphWrite(each.path, each.graph, each.clear, writer) for each in graphs]
-        changes = self._store.write_outputs(writes, self._workers) if writes else []
+        changes = self._store.write_outputs(writes, self._workers, cancellation) if writes else []
         for each in staged_files:
             files.put(each.name, each.path)
         return replace(

@@ -17,7 +17,7 @@ AllowHost = Annotated[
     list[str] | None, Option(metavar="HOST", help="Let tasks and queries reach this private HOST or HOST:PORT.")
 ]
 AllowPath = Annotated[list[Path] | None, Option(metavar="DIR", help="Let tasks read local files in this folder.")]
-QueryTimeout = Annotated[float | None, Option(metavar="SECONDS", min=0.01, help="When a query is stopped.")]
+QueryTimeout = Annotated[float | None, Option(metavar="SECONDS", min=0.01, help="When a query or update is stopped.")]
 QueryMemory = Annotated[int | None, Option(metavar="MB", min=64, help="The most memory that a query may take.")]
 RunMemory = Annotated[int | None, Option(metavar="MB", min=128, help="The most memory that a run may take.")]
 
@@ -41,6 +41,7 @@ def serve(
     sparql = replace(
         settings.sparql,
         query_seconds=query_timeout or settings.sparql.query_seconds,
+        update_seconds=query_timeout or settings.sparql.update_seconds,
         memory_bytes=(query_memory or 0) << 20 or settings.sparql.memory_bytes,
     )
     settings = replace(settings, sparql=sparql, run_memory_bytes=(run_memory or 0) << 20 or settings.run_memory_bytes)

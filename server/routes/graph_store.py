@@ -1,13 +1,11 @@
 """The SPARQL 1.1 Graph Store Protocol."""
 
-from collections.abc import AsyncGenerator, AsyncIterable
+from collections.abc import AsyncIterable
 from pathlib import Path
 from urllib.parse import quote
 from uuid import uuid4
 
-from python_multipart.exceptions import FormParserError
 from starlette.datastructures import UploadFile
-from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -17,8 +15,9 @@ from sericin.kg.store.patches import check_writable
 from sericin.kg.store.service import SparqlService
 from sericin.kg.store.syntaxes import DATASET_FORMATS, RDF_FORMATS, type_of_document
 from sericin.kg.store.uploads import Document, Upload
+from sericin.server.bodies import MULTIPART, gunzipped, media_type_of, multipart_form, pieces_of, request_body, save
 from sericin.server.negotiation import negotiate
-from sericin.server.routes.sparql_streams import ChunkedResponse, gunzipped, request_body
+from sericin.server.routes.sparql_streams import ChunkedResponse
 
 
 async def read_graph(request: Request) -> Response:
@@ -79,26 +78,13 @@ def _names_own_graphs(document: Document, replace: bool) -> bool:
 
 
 async def _documents(request: Request, folder: Path, max_bytes: int) -> list[Document]:
-    declared = request.headers.get("content-type", "")
-    body = request_body(request, max_bytes)
-    if not declared.lower().startswith("multipart/form-data"):
-        return [await _saved(body, declared, "", folder)]
-    try:
-        form = await MultiPartParser(request.headers, body).parse()
-    except (MultiPartException, FormParserError) as error:
-        raise InvalidInputError(f"The multipart content is not valid: {error}") from None
-    try:
+    if media_type_of(request) != MULTIPART:
+        return [await _saved(request_body(request, max_bytes), media_type_of(request), "", folder)]
+    async with multipart_form(request, max_bytes) as form:
         files = [part for _, part in form.multi_items() if isinstance(part, UploadFile)]
         if not files:
             raise InvalidInputError("The multipart content has no file. Give each part a file name.")
-        return [await _saved(_pieces(file), file.content_type, file.filename or "", folder) for file in files]
-    finally:
-        await form.close()
-
-
-async def _pieces(file: UploadFile) -> AsyncGenerator[bytes]:
-    while piece := await file.read(1 << 16):
-        yield piece
+        return [await _saved(pieces_of(file), file.content_type, file.filename or "", folder) for file in files]
 
 
 async def _saved(pieces: AsyncIterable[bytes], declared: str | None, file_name: str, folder: Path) -> Document:
@@ -106,9 +92,7 @@ async def _saved(pieces: AsyncIterable[bytes], declared: str | None, file_name: 
     if (media_type := type_of_document(declared, file_name)) is None:
         raise UnsupportedFormatError(f"{name} has the type '{declared}'. Use one of {', '.join(RDF_FORMATS)}.")
     path = folder / uuid4().hex
-    with path.open("wb") as file:
-        async for piece in gunzipped(pieces) if file_name.lower().endswith(".gz") else pieces:
-            file.write(piece)
+    await save(gunzipped(pieces) if file_name.lower().endswith(".gz") else pieces, path)
     return Document(path, media_type, name)
 
 

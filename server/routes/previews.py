@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from pyoxigraph import RdfFormat
 from starlette.responses import Response
 
 from sericin.kg.datasets.dataset import Staging
@@ -12,6 +11,7 @@ from sericin.kg.model.mapping import ObjectRule, Rule
 from sericin.kg.model.paths import format_path, parse_path
 from sericin.kg.model.rule_edits import find_object_rule, lineage
 from sericin.kg.model.tasks import DatasetTask, LinkingTask, TransformTask
+from sericin.kg.store.syntaxes import RDF_FORMATS, content_type
 from sericin.kg.transform import preview
 from sericin.kg.workflow import inspection, trials
 from sericin.server import trial_json
@@ -23,10 +23,7 @@ from sericin.server.routes.transforms import RULE, TRANSFORM, posted_rule
 
 routes = Routes()
 MAX_EXAMPLES = 100_000
-_SYNTAXES = {
-    each.media_type: each.file_extension
-    for each in (RdfFormat.N_TRIPLES, RdfFormat.TURTLE, RdfFormat.RDF_XML, RdfFormat.JSON_LD, RdfFormat.N_QUADS)
-} | {"text/plain": "nt"}
+_MEDIA_TYPES = ("application/n-triples", *RDF_FORMATS)
 
 
 def _peek(call: Call, parent_id: str, rule: Rule) -> object:
@@ -116,8 +113,8 @@ def link_input(call: Call) -> Response:
 
 
 def _run_on(call: Call, inputs: Sequence[DatasetTask], payload: xml.Payload) -> Response:
-    media_type = negotiate(call.request, list(_SYNTAXES))
+    syntax = RDF_FORMATS[negotiate(call.request, _MEDIA_TYPES)]
     with call.workspace.folder.scratch() as scratch:
-        arguments = call["task"], inputs, payload.resources, _SYNTAXES[media_type], Staging(scratch)
+        arguments = call["task"], inputs, payload.resources, syntax.file_extension, Staging(scratch)
         path = call.workspace.runner.ask(call["project"], trials.run_on_payload, *arguments)
-        return download(path, f"{call['task']}.{_SYNTAXES[media_type]}", f"{media_type}; charset=utf-8")
+        return download(path, f"{call['task']}.{syntax.file_extension}", content_type(syntax))

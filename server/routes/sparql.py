@@ -12,11 +12,12 @@ from sericin.kg.store.queries import Query
 from sericin.kg.store.service import SparqlService
 from sericin.kg.store.syntaxes import RDF_FORMATS, RESULT_FORMATS
 from sericin.kg.store.updates import Update
+from sericin.server.bodies import FORM, whole_body
 from sericin.server.negotiation import preferred
-from sericin.server.routes.sparql_streams import ChunkedResponse, request_body
+from sericin.server.routes.sparql_streams import ChunkedResponse, while_connected
 
 MAX_FIELDS = 10_000
-_FORM = b"application/x-www-form-urlencoded"
+_FORM = FORM.encode()
 _DIRECT = {b"application/sparql-query": "query", b"application/sparql-update": "update"}
 _RESULT_TYPES, _RDF_TYPES = tuple(RESULT_FORMATS), tuple(RDF_FORMATS)
 
@@ -41,7 +42,8 @@ async def sparql(request: Request) -> Response:
     if request.method != "POST":
         raise InvalidInputError("An update must be sent by POST.")
     graphs = _graphs(fields, "using-graph-uri"), _graphs(fields, "using-named-graph-uri")
-    await service.update(Update(updates[0], base, *graphs))
+    async with while_connected(request.receive):
+        await service.update(Update(updates[0], base, *graphs))
     return Response(status_code=204)
 
 
@@ -59,7 +61,7 @@ async def _fields(request: Request, max_bytes: int) -> dict[str, list[str]]:
         raise UnsupportedFormatError(f"The Content-Type must be one of {names}.")
     if options.get(b"charset", b"").startswith((b"utf-16", b"utf-32")):
         raise UnsupportedFormatError("SPARQL must be sent in UTF-8.")
-    body = b"".join([piece async for piece in request_body(request, max_bytes)]).decode("utf-8-sig")
+    body = (await whole_body(request, max_bytes)).decode("utf-8-sig")
     if media_type == _FORM:
         return _parse(f"{encoded}&{body}")
     fields = _parse(encoded)

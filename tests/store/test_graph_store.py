@@ -7,6 +7,8 @@ from sericin.kg.model.names import RDF, SYSTEM_GRAPHS
 
 TURTLE = '<urn:x:a> <urn:x:p> "é\\n"@fr, 1, [ <urn:x:p> <urn:x:b> ] .'
 ALL = "SELECT ?g ?o { GRAPH ?g { ?s <urn:x:p> ?o } FILTER(!isBlank(?o)) }"
+PART = f'--b\r\nContent-Disposition: form-data; name="f"; filename="a.ttl"\r\n\r\n{TURTLE}\r\n'
+CUT_FORM = PART + PART
 NESTED_TERMS = "<urn:x:a> <urn:x:p> " + "<<( <urn:x:a> <urn:x:p> " * 99 + "1" + " )>>" * 99 + " ."
 ENTITY_BOMB = (
     '<!DOCTYPE r [<!ENTITY e0 "ha">'
@@ -75,7 +77,7 @@ def test_large_compressed_uploads_replace_and_drop(endpoint):
         ("PUT", "urn:x:g", "text/turtle", "<urn:x:a> <urn:x:p> 2 .\n<urn:x:a> <urn", 400, "line 2"),
         ("PUT", "urn:x:g", "text/turtle", b'<urn:x:a> <urn:x:p> "\xe9" .', 400, "UTF-8"),
         ("PUT", "urn:x:g", "application/rdf+xml", f'<r:RDF xmlns:r="{RDF}">\n', 400, "line 2"),
-        ("PUT", "urn:x:g", "application/rdf+xml", "", 400, "well-formed"),
+        ("PUT", "urn:x:g", "application/rdf+xml", "", 400, "ends before"),
         ("PUT", "urn:x:g", "text/csv", "a,b", 415, "text/turtle"),
         ("PUT", "no iri", "text/turtle", TURTLE, 400, "absolute IRI"),
         ("GET", "no iri", "text/turtle", "", 400, "absolute IRI"),
@@ -88,8 +90,10 @@ def test_large_compressed_uploads_replace_and_drop(endpoint):
         ("DELETE", SYSTEM_GRAPHS + "p", "text/turtle", "", 403, "configuration"),
         ("PUT", "urn:x:g", "multipart/form-data; boundary=b", "not multipart", 400, "multipart"),
         ("PUT", "urn:x:g", "application/ld+json", '{"@context": "urn:x:remote"}', 400, "context"),
-        ("PUT", "urn:x:g", "application/rdf+xml", ENTITY_BOMB, 422, "entity 'e"),
+        ("PUT", "urn:x:g", "application/rdf+xml", ENTITY_BOMB, 422, "entity bomb"),
         ("PUT", "urn:x:g", "text/turtle", f"PREFIX : <urn:{'x' * 50_000}> :a :p {':b,' * 999} :c .", 422, "limit"),
+        ("PUT", "urn:x:g", "application/ld+json", "[" * 300 + "]" * 300, 422, "nested"),
+        ("PUT", "urn:x:g", "multipart/form-data; boundary=b", CUT_FORM, 400, "cut short"),
         ("PUT", "urn:x:g", "text/turtle", NESTED_TERMS, 422, "nested"),
     ],
     ids=lambda value: str(value)[:20],

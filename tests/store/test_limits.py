@@ -116,7 +116,7 @@ def test_an_allowed_host_can_be_reached(guarded, remotes):
     guarded.update(f"LOAD <{url}> INTO GRAPH <urn:x:g>; LOAD SILENT <{url}missing>")
     guarded.update(f"INSERT {{ <urn:x:a> <urn:x:p> ?x }} WHERE {{ SERVICE <{url}> {{ ?x ?p ?o }} }}")
     assert guarded.rows("SELECT ?s { ?s ?p 42 }") == [f"<{url}#it>", "<urn:x:a>"]
-    assert guarded.try_update(f"LOAD <{url}missing>").status_code == 502
+    assert guarded.try_update(f"LOAD <{url}missing>").status_code == 400
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ def test_the_where_of_an_update_reads_the_merge(endpoint):
     "update",
     [
         "",
-        "DELETE DATA { :a :p 01 . GRAPH :g { :a :p 2 } } ; INSERT DATA { :a :p 'x;}' , <<( :a :p [] )>> } ;",
+        "DELETE DATA { GRAPH :g { :a :p 02 } } ; INSERT DATA { :a :p 'x;}' , <<( :a :p [] )>> } ;",
         "DELETE WHERE { GRAPH ?g { ?s :p ?o } }",
         "DELETE { GRAPH ?g { ?s :in ?o } } INSERT { GRAPH ?g { ?o :p ?s } } WHERE { GRAPH ?g { ?s :in|:p ?o } }",
         "WITH :g DELETE { ?s :p ?o } INSERT { ?s :p 2 ; :was [ :p ?o ; :q ?unbound ] } WHERE { ?s :p ?o }",
@@ -87,6 +87,23 @@ def test_an_update_does_what_oxigraph_does(endpoint, update):
     oracle.update(f"{P}{DATA}; {update}")
     endpoint.update(P + update)
     assert data_of(endpoint) == canonical(oracle)
+    assert endpoint.store.triples(CONFIG) == [RULE]
+
+
+@pytest.mark.parametrize(
+    ("update", "left"),
+    [
+        ("DELETE DATA { :a :p 01 }", ["<urn:x:g>\t2", "<urn:x:h>\t2"]),
+        ("DELETE WHERE { ?s :p 2 }", ["\t1", "<urn:x:g>\t1"]),
+        ("DELETE { ?s :p ?o } INSERT { :a :p 7 } WHERE { ?s :p ?o }", ["\t7"]),
+        ("DELETE WHERE { ?s ?p ?o }; DELETE DATA { :rule :writes 'name' }", []),
+        ("DELETE { ?s :p ?o } USING :g WHERE { ?s :p ?o }", ["<urn:x:g>\t1", "<urn:x:g>\t2", "<urn:x:h>\t2"]),
+    ],
+)
+def test_what_is_deleted_from_the_merge_leaves_every_data_graph(endpoint, update, left):
+    endpoint.update(P + update)
+    quads = (quad for quad in data_of(endpoint) if (quad.subject.value, quad.predicate.value) == ("urn:x:a", "urn:x:p"))
+    assert sorted(f"{str(quad.graph_name).removeprefix('DEFAULT')}\t{quad.object.value}" for quad in quads) == left
     assert endpoint.store.triples(CONFIG) == [RULE]
 
 

@@ -12,7 +12,7 @@ import polars as pl
 from pyoxigraph import Quad, RdfFormat, parse, serialize
 
 from sericin.kg.datasets.files import Member
-from sericin.kg.datasets.rdf.screening import Read, screened
+from sericin.kg.guards.rdf import Read, screened
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError
 
 MAX_TRIPLE_TERM_DEPTH = 2_000
@@ -29,7 +29,7 @@ def read_triples(
     member: Member, syntax: RdfFormat, warn: Callable[[str], None], *, rename_blank_nodes: bool = False
 ) -> Iterator[pl.DataFrame]:
     """Growing batches of terms in canonical N-Triples: `s`, `p`, `o` and, where the syntax has graphs, `g`."""
-    with screened(member, syntax) as read:
+    with screened(member.open, member.place, syntax) as read:
         feed = _Feed(read, syntax, member.place)
         base = None if syntax in _LINE_BASED else f"file:///{quote(member.name)}"
         quads = parse(cast("IO[bytes]", feed), syntax, base_iri=base, rename_blank_nodes=rename_blank_nodes)

@@ -4,14 +4,13 @@ import codecs
 import io
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import accumulate
 from typing import BinaryIO
 from xml.parsers import expat
 
 from pyoxigraph import RdfFormat
 
-from sericin.kg.datasets.files import Member
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError
 
 MAX_ENTITY_CHARACTERS = 1_000_000
@@ -21,18 +20,20 @@ type Read = Callable[[int], bytes]
 
 
 @contextmanager
-def screened(member: Member, syntax: RdfFormat) -> Iterator[Read]:
+def screened(
+    open_file: Callable[[], AbstractContextManager[BinaryIO]], place: str, syntax: RdfFormat
+) -> Iterator[Read]:
     """A function that reads the file on, in UTF-8."""
-    with member.open() as stream:
+    with open_file() as stream:
         if syntax == RdfFormat.RDF_XML:
-            with member.open() as again:
-                yield _Prolog(stream, member.place).reader(again)
+            with open_file() as again:
+                yield _Prolog(stream, place).reader(again)
         elif syntax == RdfFormat.JSON_LD:
             # The parser holds the whole document too, and needs memory by the square of its depth.
             document = stream.read()
             brackets = re.sub(rb'(?s)"(?:[^"\\]++|\\.?)*+"?|[^][{}"]++', b"", document)
             if max(accumulate(1 if bracket in b"[{" else -1 for bracket in brackets), default=0) > MAX_JSON_DEPTH:
-                raise LimitExceededError(f"{member.place}: it is nested more than {MAX_JSON_DEPTH} levels deep.")
+                raise LimitExceededError(f"{place}: it is nested more than {MAX_JSON_DEPTH} levels deep.")
             yield io.BytesIO(document).read
         else:
             yield stream.read
