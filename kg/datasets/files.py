@@ -8,7 +8,6 @@ import re
 import shutil
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Buffer, Callable, Iterator, Mapping
 from compression import zstd
 from contextlib import ExitStack, contextmanager
@@ -18,19 +17,13 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, BinaryIO
 
 from sericin.kg.datasets.dataset import StagedFile, Staging
-from sericin.kg.model.errors import InvalidInputError, LimitExceededError, located
+from sericin.kg.guards.archives import check_expansion, open_zip, reporting_damage, zipped_files
+from sericin.kg.model.errors import InvalidInputError, located
 from sericin.kg.model.names import identifier_characters
 from sericin.kg.operators.java_regex import JavaRegex
 from sericin.kg.plugins.context import PluginContext
 
-# Real tables and graphs shrink to a fiftieth at best, and a bomb to a thousandth or less.
-MAX_RATIO = 500
-SIZE_AT_ANY_RATIO = 128 * 2**20
-MAX_UNPACKED_SIZE = 2**40
-MAX_MEMBERS = 100_000
-
 _BUFFER_SIZE = 2**16
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile, UnicodeDecodeError)
 _ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 
 
@@ -108,53 +101,22 @@ def members(context: PluginContext, name: str, zip_file_regex: str | None = ".*"
         yield Member(plain_name(name), place, lambda: path.open("rb"), path)
 
 
-def open_archive(file: Path | IO[bytes]) -> zipfile.ZipFile:
-    """A zip archive whose entries are within the limits. Python unpacks no more than an entry declares."""
-    with reporting_damage():
-        archive = zipfile.ZipFile(file)
-    with ExitStack() as on_refusal:
-        on_refusal.enter_context(archive)
-        entries = archive.infolist()
-        if len(entries) > MAX_MEMBERS:
-            raise LimitExceededError(f"the archive has more than {MAX_MEMBERS:,} entries.")
-        for entry in entries:
-            if entry.filename.startswith(("/", "\\")) or ".." in re.split(r"[/\\]", entry.filename):
-                raise InvalidInputError(f"the entry '{entry.filename}' points outside the archive.")
-            if entry.flag_bits & 1:
-                raise InvalidInputError(f"the entry '{entry.filename}' is protected by a password.")
-        # Entries can overlap, so the sizes that they declare for their packed form may add up to too much.
-        packed = min(sum(entry.compress_size for entry in entries), archive.start_dir)
-        check_expansion(packed, sum(entry.file_size for entry in entries))
-        on_refusal.pop_all()
-    return archive
-
-
-def check_expansion(packed: int, unpacked: int) -> None:
-    if unpacked > MAX_UNPACKED_SIZE:
-        raise LimitExceededError(f"it unpacks to more than {MAX_UNPACKED_SIZE // 2**30:,} GB.")
-    if unpacked > max(SIZE_AT_ANY_RATIO, packed * MAX_RATIO):
-        raise LimitExceededError(
-            f"it unpacks to over {MAX_RATIO} times its size, like a compression bomb. If it is real, unpack it first."
-        )
-
-
 def _entries(path: Path, name: str, zip_file_regex: str) -> Iterator[Member]:
     with located(f"File '{name}'"):
         # It stays open for as long as one of its members lives.
-        archive = open_archive(path)
-        # macOS adds a hidden twin of each file to the archives that it makes.
-        files = [each for each in archive.namelist() if not each.endswith("/") and not each.startswith("__MACOSX/")]
+        archive = open_zip(path)
+        files = zipped_files(archive)
         chosen = sorted(filter(JavaRegex(zip_file_regex).finds_text, files))
         if files and not chosen:
             raise InvalidInputError(
-                f"no entry matches the zipFileRegex '{zip_file_regex}'. The archive holds {', '.join(files[:5])}."
+                f"no entry matches the zipFileRegex '{zip_file_regex}'. The archive holds {', '.join(list(files)[:5])}."
             )
     for entry in chosen:
         place = f"File '{name}', entry '{entry}'"
-        yield Member(entry, place, partial(_open_entry, archive, entry, place), entry=entry)
+        yield Member(entry, place, partial(_open_entry, archive, files[entry], place), entry=entry)
 
 
-def _open_entry(archive: zipfile.ZipFile, entry: str, place: str) -> BinaryIO:
+def _open_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, place: str) -> BinaryIO:
     with located(place), reporting_damage():
         return io.BufferedReader(_Unpacking(archive.open(entry), place), _BUFFER_SIZE)
 
@@ -189,18 +151,6 @@ class _Unpacking(io.RawIOBase):
         if self._packed:
             self._packed.close()
         super().close()
-
-
-@contextmanager
-def reporting_damage() -> Iterator[None]:
-    try:
-        yield
-    except PermissionError as error:
-        raise InvalidInputError("there is no permission to read it.") from error
-    except NotImplementedError as error:
-        raise InvalidInputError(f"it is packed in a way that cannot be read ({error}).") from error
-    except _DAMAGE as error:
-        raise InvalidInputError(f"it is truncated or damaged ({error}).") from error
 
 
 @contextmanager

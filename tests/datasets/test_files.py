@@ -42,7 +42,7 @@ def test_bombs_are_refused(tmp_path):
     for kind, name in [("text", "a.gz"), ("csv", "a.zip"), ("excel", "a.xlsx")]:
         if name == "a.xlsx":
             (tmp_path / "a.zip").rename(tmp_path / name)
-        with pytest.raises(LimitExceededError, match=f"File '{name}': .* compression bomb"):
+        with pytest.raises(LimitExceededError, match=f"File '{name}': .* zip bomb"):
             Opened(kind, tmp_path / name).rows("")
 
 

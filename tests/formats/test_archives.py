@@ -6,8 +6,9 @@ from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile, ZipInfo
 
 import pytest
 
-from sericin.kg.formats import archives, containers, rdf
+from sericin.kg.formats import archives, rdf
 from sericin.kg.formats.archives import open_archive, unloaded, write_archive
+from sericin.kg.guards import archives as guard
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError
 from sericin.kg.model.metadata import Metadata
 from sericin.kg.model.project import Project
@@ -200,8 +201,8 @@ def link(name):
         ({}, "not a project export"),
         ({"config.xml": "<web-app/>"}, "config.xml: The document is a <web-app>, not a <ProjectConfig>"),
         (CONFIG | {"p/variables.xml": "<Variables><Variable name='1'/></Variables>"}, "variables.xml: The variable"),
-        (CONFIG | {"p/resources/../../x": ""}, "'p/resources/../../x' is not a valid file name"),
-        (CONFIG | {"p\\..\\x": ""}, "not a valid file name"),
+        (CONFIG | {"p/resources/../../x": ""}, "'p/resources/../../x' points outside the archive"),
+        (CONFIG | {"p\\..\\x": ""}, "points outside the archive"),
         (CONFIG | {"/x": ""}, "must be relative"),
         (CONFIG | {"C:/x": ""}, "must be relative"),
         (CONFIG | {link("p/resources/x"): "target"}, "is a link"),
@@ -246,7 +247,7 @@ def test_a_damaged_zip_never_gives_another_error_or_another_project(tmp_path):
 
 
 def test_a_zip_bomb_is_refused_but_an_export_of_the_same_file_is_not(tmp_path, monkeypatch):
-    monkeypatch.setattr(containers, "FREE_EXPANSION", 1 << 20)
+    monkeypatch.setattr(guard, "SIZE_AT_ANY_RATIO", 1 << 20)
     zeros = bytes(16 << 20)
     bomb = zipped(tmp_path / "bomb.zip", CONFIG | {"p/resources/zeros": zeros})
     with pytest.raises(LimitExceededError, match="zip bomb"):
@@ -254,7 +255,10 @@ def test_a_zip_bomb_is_refused_but_an_export_of_the_same_file_is_not(tmp_path, m
 
     understated = bomb.read_bytes().replace(len(zeros).to_bytes(4, "little") + b"\x11\0", b"\x10\0\0\0\x11\0")
     bomb.write_bytes(understated)
-    with open_archive(bomb) as (found,), pytest.raises(InvalidInputError, match="'p/resources/zeros' is damaged"):
+    with (
+        open_archive(bomb) as (found,),
+        pytest.raises(InvalidInputError, match="'p/resources/zeros' is truncated or damaged"),
+    ):
         found.extract_files(tmp_path / "out")
     assert (tmp_path / "out/zeros").stat().st_size <= 16
 
@@ -267,6 +271,6 @@ def test_the_number_of_files_and_the_size_of_the_configuration_are_limited(tmp_p
     monkeypatch.setattr(archives, "MAX_CONFIGURATION_BYTES", 2000)
     with pytest.raises(LimitExceededError, match="tasks and settings"):
         imported(path)
-    monkeypatch.setattr(containers, "MAX_ENTRIES", 3)
+    monkeypatch.setattr(guard, "MAX_ENTRIES", 3)
     with pytest.raises(LimitExceededError, match="at most 3 files"):
         imported(path)

@@ -5,7 +5,7 @@ from typing import IO
 
 import polars as pl
 
-from sericin.kg.datasets.files import open_archive, reporting_damage
+from sericin.kg.guards.archives import open_zip, reporting_damage
 from sericin.kg.model.errors import LimitExceededError
 
 MAX_UNPACKED_SIZE = 4 * 2**30
@@ -18,7 +18,7 @@ _REFERENCE = r"""\sr=["'](?<column>[A-Za-z]+)(?<row>[0-9]+)"""
 
 def check_workbook(file: IO[bytes]) -> None:
     if zipfile.is_zipfile(file):
-        with open_archive(file) as archive, reporting_damage():
+        with open_zip(file) as archive, reporting_damage():
             if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_SIZE:
                 raise LimitExceededError(f"it unpacks to more than {MAX_UNPACKED_SIZE // 2**30} GB.")
             for entry in archive.infolist():
