@@ -10,9 +10,25 @@ from sericin.kg.model.errors import InvalidInputError, located
 
 UNDECODABLE_CAUSE = "it has bytes that are not in the charset. Set the charset that the file was saved in."
 
-# Statistics cannot tell one 8-bit charset from another by a few names, so only the commonest one is on offer.
-_DETECTED = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-_SAMPLE_SIZE = 4096
+_CHARSETS = {  # that are detected, by Python's name and by Java's
+    **{f"cp{number}": f"windows-{number}" for number in range(1250, 1257)},
+    **{name.lower(): name for name in ("UTF-8", "UTF-16", "UTF-32", "KOI8-R", "GB18030")},
+    "utf-8-sig": "UTF-8-BOM",
+    "utf-16-le": "UTF-16LE",
+    "utf-16-be": "UTF-16BE",
+    "iso8859-2": "ISO-8859-2",
+    "cp932": "MS932",
+    "cp949": "MS949",
+    "cp850": "IBM850",
+    "mac-roman": "MacRoman",
+}
+_SAMPLE_SIZE = 2**16
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
+_WORD = re.compile(rb"[@-\xff]+")
+# A few names fit many charsets about equally. So it takes some lead in confidence to doubt the commonest one,
+# and more to trust another.
+_DOUBT, _TRUST = 0.015, 0.035
+_SAY_NOTHING = {*range(0x80), *"€…‘’“”•–—™\xa0¢§©«®°±²µ·»½".encode("cp1252")}
 
 # What does not decode comes out as a byte that UTF-8 never has, so that the reader can name its line.
 codecs.register_error("sericin.mark", lambda error: ("\udcff", error.end))
@@ -40,8 +56,8 @@ class Utf8Reader:
         convert = _converter(self.charset) if self.charset else None
         first = True
         while block := self._stream.read(size):
-            if convert is None and (not block.isascii() or (first and b"\0" in block[:_SAMPLE_SIZE])):
-                block += self._stream.readline(_SAMPLE_SIZE)
+            if convert is None and (not block.isascii() or (first and b"\0" in block[:100])):
+                block += self._stream.read(_SAMPLE_SIZE)
                 self.charset = _detect(block)
                 convert = _converter(self.charset)
             block = convert(block) if convert else block
@@ -60,23 +76,34 @@ def detect_charset(member: Member) -> str:
 def _detect(block: bytes) -> str:
     import chardet
 
-    sample = block[:_SAMPLE_SIZE]
-    if b"\0" not in sample and (line := re.search(rb"[\x80-\xff][^\r\n]*", block)):
-        # Blanks follow, since a character that is cut short at the very end would pass for UTF-8.
-        sample = line[0][:_SAMPLE_SIZE] + b"   " * (len(line[0]) < _SAMPLE_SIZE)
-    charset = chardet.detect(sample, include_encodings=_DETECTED)["encoding"] or "utf-8"
-    if codec_name(charset) == "cp1252" and _is_another_script(block):
-        raise InvalidInputError(
-            "it is neither Unicode nor Western European text. Set its charset, such as windows-1251 or Shift_JIS."
-        )
-    return charset.upper().replace("-SIG", "-BOM").replace("WINDOWS", "windows").replace("16-", "16")
+    sample = _telling_part(block)
+    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_CHARSETS)
+    readings: dict[str, tuple[str, float]] = {}  # charsets that give the same text are no rivals
+    for guess in guesses:
+        codec = codec_name(guess["encoding"] or "utf-8")
+        readings.setdefault(sample.decode(codec, "replace"), (_CHARSETS.get(codec, codec), guess["confidence"]))
+    (best, confidence), (second, rival), *_ = *readings.values(), ("windows-1252", 0.0)
+    if best.startswith("UTF"):
+        return best
+    lead = confidence - readings.get(sample.decode("cp1252", "replace"), ("", 0.0))[1]
+    letters = len(set(sample) - _SAY_NOTHING)
+    if lead < _DOUBT or letters < 2:
+        return "windows-1252"
+    if lead < _TRUST or letters < 4 or confidence - rival < _DOUBT / 3:
+        raise InvalidInputError(f"it is not Unicode, and could be in {best} or {second}. Set the parameter 'charset'.")
+    return best
 
 
-def _is_another_script(block: bytes) -> bool:
-    """Western words have an accented letter here and there. In other scripts, whole words are beyond ASCII."""
-    runs = re.findall(rb"[\x80-\xff]+", block)
-    words = [run for run in runs if len(run) >= 4]
-    return len(set(words)) > 4 and 2 * len(words) > len(runs)
+def _telling_part(block: bytes) -> bytes:
+    """The words beyond ASCII, since ids and figures would drown them. If the first is UTF-8, a bad one is damage."""
+    if b"\0" in block[:100] or not (found := _BEYOND_ASCII.search(block)):
+        return block[:_SAMPLE_SIZE]
+    start = max(found.start() - 20, 0)
+    words = [word for word in _WORD.findall(block, start, start + _SAMPLE_SIZE) if not word.isascii()]
+    is_utf8 = words[0].decode(errors="ignore").encode() == words[0]
+    telling = words[:1] if is_utf8 else [word for word in words if not _SAY_NOTHING.issuperset(word)] or words
+    # Blanks follow, since a character that is cut short at the very end would pass for UTF-8.
+    return b" ".join(dict.fromkeys(telling)) + b"   "
 
 
 def _converter(charset: str) -> Callable[[bytes], bytes]:

@@ -73,7 +73,7 @@ def test_look_alikes_are_told_apart(table, content, paths, first_row):
     [
         ("name;price, net\nrope;1,5\n", "its separator could be ',' or ';'"),
         ("tags\na;b\nc;d\n", "the header could be line 1 or line 2. Set linesToSkip to 0 or 1"),
-        ("город\nМосква\nКазань\nСамара\nОмск\nТверь\n".encode("cp1251"), "Set its charset"),
+        ("name\nKovačić\nĐurić\n".encode("cp1250"), "could be in .* Set the parameter 'charset'"),
     ],
 )
 def test_what_is_ambiguous_is_not_guessed(table, content, message):
@@ -85,6 +85,22 @@ def test_what_is_ambiguous_is_not_guessed(table, content, message):
 def test_the_charset_may_show_late(table, codec, charset):
     opened = table(("id,name\n" + f"1,{'x' * 3000}\n" * 4000 + "2,5 €\n").encode(codec))
     assert opened.rows("name")[-1] == ("5 €",)
+    assert opened.dataset.detected_parameters()["charset"] == charset
+
+
+@pytest.mark.parametrize(
+    ("codec", "charset", "names"),
+    [
+        ("cp1250", "windows-1250", "Łukasz Wałęsa Łódź Małgorzata Gdańsk Paweł Poznań Wiśniewski Dąbrowski"),
+        ("cp1251", "windows-1251", "Москва Казань Самара Омск Тверь"),
+        ("cp932", "MS932", "東京 山田太郎 さくら 大阪府"),
+        ("cp1252", "windows-1252", "Åsa"),
+        ("cp1252", "windows-1252", "Škoda 25°C µm"),
+    ],
+)
+def test_older_charsets_are_told_apart(table, codec, charset, names):
+    opened = table("\n".join(["name", *names.split()]).encode(codec))
+    assert opened.rows() == [(name,) for name in names.split()]
     assert opened.dataset.detected_parameters()["charset"] == charset
 
 

@@ -74,8 +74,8 @@ class CsvReader:
             finally:
                 if bad_rows:
                     self._context.warn(f"{place}: bad rows left out: {bad_rows:,}. The first is {first_fault}")
-                if text.charset == "windows-1252" and not self._settings.charset:
-                    self._context.warn(f"{place} is not Unicode. It is read as windows-1252, unless charset is set.")
+                if text.charset and not text.charset.startswith("UTF") and not self._settings.charset:
+                    self._context.warn(f"{place} is not Unicode. It is read as {text.charset}, unless charset is set.")
 
     def _blocks(self, lines: Iterator[bytes]) -> Iterator[_Block]:
         """Cut the lines into blocks of whole records."""
