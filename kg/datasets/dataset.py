@@ -32,6 +32,7 @@ class SourcePath:
     has_values: bool = True
     has_objects: bool = False  # some nodes at the path have paths of their own
     per_parent: float = 1  # in a document, how many nodes the path has on average for each node one step above
+    has_nested_arrays: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +61,7 @@ class Staging:
 
     folder: FilePath
     partial: bool = False  # the run was limited, so it must not clear a graph or a table
+    destination: FilePath | None = None  # the folder that gets the files, if it is not the project's
 
     def new_file(self) -> FilePath:
         return self.folder / uuid4().hex
@@ -69,6 +71,7 @@ class Dataset:
     """Subclasses are declared with `@dataset`, and override what they can do."""
 
     holds_rdf = False  # its properties must then be IRIs
+    clears = True  # writing replaces what it held
 
     def read(self, selection: Selection, shape: Shape, limit: int | None = None) -> Iterator[Entities]:
         raise InvalidInputError("This type of dataset cannot be read.")

@@ -10,6 +10,7 @@ import polars as pl
 
 from sericin.kg.datasets.dataset import Dataset, SourcePath, open_dataset
 from sericin.kg.datasets.files import plain_name
+from sericin.kg.datasets.rdf.syntaxes import suits_rdf_xml
 from sericin.kg.frames.columns import as_lists, counts, to_lists
 from sericin.kg.frames.entities import Entities, Shape
 from sericin.kg.frames.iris import are_iris
@@ -32,18 +33,36 @@ _TREES = ("json", "xml")
 _FINGERPRINTED_RECORDS = 1000
 # An object with more nodes below it is not read at once. What it holds is mapped by transforms of their own.
 _LARGE_OBJECT = 100_000
+_LONG_ARRAY = 10_000
+
+_VALUE, _KEY, _ANY, _ITEMS = Forward("#value"), Forward("#key"), Forward("*"), Forward("#array")
+_STANDARD_PROPERTIES = {
+    _VALUE: RDF + "value",
+    _KEY: "http://purl.org/dc/terms/identifier",
+    _ANY: "http://www.w3.org/2000/01/rdf-schema#member",
+    _ITEMS: "http://www.w3.org/2000/01/rdf-schema#member",
+}
+_GEOJSON_TUPLES = (Forward("coordinates"), Forward("bbox"))
 
 
 @dataclass(slots=True)
 class _Node:
-    """A sheet, a table, or the objects at one path of a document."""
+    """A sheet, a table, or the nodes at one path of a document."""
 
-    type_uri: str
+    type_uri: str = ""
     path: Path = ()
     per_parent: float = 1
     values: list[Forward] = field(default_factory=list)
+    ordered: list[Forward] = field(default_factory=list)  # values whose arrays mean little once they are flattened
     objects: list[_Node] = field(default_factory=list)
+    long_arrays: list[_Node] = field(default_factory=list)  # of values, each of which is read as a record
     key: Forward | None = None
+
+    @property
+    def step(self) -> Forward:
+        step = self.path[-1]
+        assert isinstance(step, Forward)
+        return step
 
     @property
     def size(self) -> float:
@@ -51,6 +70,8 @@ class _Node:
 
     @property
     def is_split(self) -> bool:
+        if self.long_arrays or any(each.is_split for each in self.objects):
+            return True
         only_wraps = not self.path and not self.values and len(self.objects) == 1
         return bool(self.objects) and (only_wraps or self.size > _LARGE_OBJECT)
 
@@ -60,22 +81,25 @@ class _Node:
 
     @property
     def shape(self) -> Shape:
-        nested = tuple((each.path[-1:], each.shape) for each in self.objects)
+        nested = tuple(((each.step,), each.shape) for each in self.objects)
         return Shape(paths=tuple((step,) for step in self.values), with_uris=False, nested=nested)
 
     def records(self, parent: _Node | None = None) -> Iterator[tuple[_Node, _Node | None]]:
         """The nodes that get a transform, each with the one above it."""
         if not self.is_split or self.values or parent:
             yield self, parent
-        for each in self.objects if self.is_split else ():
+        for each in (*self.objects, *self.long_arrays) if self.is_split else ():
             yield from each.records(self)
 
 
-def lifted_project(source: DatasetTask, context: PluginContext, base: str, key: str | None) -> Project:
+def lifted_project(
+    source: DatasetTask, context: PluginContext, base: str, key: str | None, *, for_rdf_xml: bool = False
+) -> Project:
     """`source` must have the id `source`. Each transform writes a graph of its own."""
     if not are_iris(pl.Series([base])).item():
         raise InvalidInputError(f"The base '{base}' is not an absolute IRI, such as https://example.org/.")
     base += "" if base.endswith(("/", "#", ":")) else "/"
+    source = _with_arrays_as_rows(source, context)
     dataset, name = open_dataset(source, context), source.parameters["file"]
     tops = _outline(dataset, source.type)
     if key is not None:
@@ -83,7 +107,7 @@ def lifted_project(source: DatasetTask, context: PluginContext, base: str, key: 
     records = [each for top in tops for each in top.records()]
     namespace = f"{base}{form_encode(plain_name(name))}/"
     fingerprint = _fingerprint(dataset, [node for node, _ in records if not node.is_split])
-    rules = _Rules(base, namespace, f"{namespace}{fingerprint}/", source.type, is_one_table=len(tops) == 1)
+    rules = _Rules(base, namespace, f"{namespace}{fingerprint}/", source.type, len(tops) == 1, for_rdf_xml)
 
     project = Project(id=unused_identifier(name.partition(".")[0], (), "lifted"), metadata=Metadata(label=name))
     project = replace(project, prefixes={**project.prefixes, "data": base}).with_task(source)
@@ -94,7 +118,18 @@ def lifted_project(source: DatasetTask, context: PluginContext, base: str, key: 
         graph = DatasetTask(id=task_id.replace("lift", "graph", 1), type="eccencaDataPlatform", parameters=parameters)
         task = TransformTask(id=task_id, selection=node.selection, root=rules.root(node, parent), output=graph.id)
         project = project.with_task(graph).with_task(task)
+    if renamed := [iri for natural, iri in rules.properties.items() if iri != natural]:
+        context.warn(f"In RDF/XML a property must end in an XML name, so '_' is added, as in <{renamed[0]}>.")
     return project
+
+
+def _with_arrays_as_rows(source: DatasetTask, context: PluginContext) -> DatasetTask:
+    """Flattening an array of arrays would part the values of each row."""
+    if source.type != "json":
+        return source
+    by_rows = replace(source, parameters={"navigateIntoArrays": "false", **source.parameters})
+    paths = open_dataset(by_rows, context).paths(Selection(), sample=10)
+    return by_rows if [(each.path, each.has_objects) for each in paths] == [((_ITEMS,), False)] else source
 
 
 def _outline(dataset: Dataset, type_: str) -> list[_Node]:
@@ -110,45 +145,55 @@ def _outline(dataset: Dataset, type_: str) -> list[_Node]:
 
 
 def _tree(paths: Sequence[SourcePath]) -> _Node:
-    nodes: dict[Path, _Node] = {(): _Node("")}
+    nodes: dict[Path, _Node] = {(): _Node()}
     for each in paths:
         *above, step = each.path
         assert isinstance(step, Forward)
         if len(each.path) > MAX_DEPTH:
             raise InvalidInputError(f"The file is nested more than {MAX_DEPTH} levels deep, which is too deep to lift.")
-        if each.has_objects:
-            nodes[each.path] = _Node("", each.path, each.per_parent)
-            nodes[tuple(above)].objects.append(nodes[each.path])
+        parent = nodes[tuple(above)]
+        if each.has_objects or step == _ANY:
+            values = [_KEY] * (step == _ANY) + [_VALUE] * (not each.has_objects)
+            nodes[each.path] = _Node(path=each.path, per_parent=each.per_parent, values=values)
+            parent.objects.append(nodes[each.path])
+        elif each.has_nested_arrays or step in (_ITEMS, *_GEOJSON_TUPLES):
+            parent.values.append(step)
+            parent.ordered.append(step)
+        elif each.per_parent > _LONG_ARRAY:
+            parent.long_arrays.append(_Node(path=each.path, values=[_VALUE]))
         else:
-            nodes[tuple(above)].values.append(step)
+            parent.values.append(step)
     return nodes[()]
 
 
 def _choose_key(dataset: Dataset, level: Sequence[_Node], key: str) -> None:
-    """The key names the outermost records that have it."""
+    """The key names the outermost records that have it. A lone object that holds them all may have it too."""
     seen: list[str] = []
+    is_found = False
     while level:
         for node in level:
             names = {unquote_plus(step.name): step for step in node.values}
             loose = {name.strip().lstrip("@").casefold(): step for name, step in names.items()}
             node.key = names.get(key) or loose.get(key.strip().lstrip("@").casefold())
             seen += names
-        if keyed := [node for node in level if node.key]:
-            for node in keyed:
-                _check_key(dataset, node, key)
+        named = [(node, _count_keyed(dataset, node, key)) for node in level if node.key]
+        if any(node.path or count != 1 for node, count in named):
             return
+        is_found |= bool(named)
         level = [each for node in level for each in node.objects]
-    raise InvalidInputError(f"--id: there is no column or key '{key}'." + did_you_mean(key, seen))
+    if not is_found:
+        raise InvalidInputError(f"--id: there is no column or key '{key}'." + did_you_mean(key, seen))
 
 
-def _check_key(dataset: Dataset, node: _Node, key: str) -> None:
+def _count_keyed(dataset: Dataset, node: _Node, key: str) -> int:
+    """How many records there are, each of which must have a key of its own."""
     assert node.key
     shape = Shape(paths=((node.key,),), with_uris=False)
     parts = []
     for (column,) in (batch.columns for batch in read_nodes(dataset, node.selection, (), shape, None)):
         parts.append(pl.DataFrame({"count": counts(column), "id": as_lists(column).list.first()}))
     if not parts:
-        return
+        return 0
     ids = pl.concat(parts).with_row_index("record", offset=1)
     place = f" of '{node.selection.type_uri}'" if node.selection.type_uri else ""
     for record, count, _ in ids.filter((pl.col("count") != 1) | (pl.col("id") == "")).iter_rows():
@@ -160,6 +205,7 @@ def _check_key(dataset: Dataset, node: _Node, key: str) -> None:
         raise InvalidInputError(
             f"--id: records {first} and {record}{place} both have '{value}' in '{key}', and would be one subject."
         )
+    return ids.height
 
 
 def _fingerprint(dataset: Dataset, nodes: Sequence[_Node]) -> str:
@@ -190,56 +236,71 @@ class _Rules:
     positional_namespace: str
     dataset_type: str
     is_one_table: bool
+    for_rdf_xml: bool
     taken: set[str] = field(default_factory=set)
+    properties: dict[str, str] = field(default_factory=dict)  # as they are written, by their natural IRIs
 
     def root(self, node: _Node, parent: _Node | None) -> ObjectRule:
         self.taken = {"root"}
-        root = self._object(node, "root", (), MappingTarget(property="", value_type=URI), whole=not node.is_split)
+        root_target = MappingTarget(property="", value_type=URI)
+        if parent and node in parent.long_arrays:
+            value = self._value((_VALUE,), self._property(node.step, parent))
+            uri_rule = self._uri(parent, (Backward(".."),))
+            return ObjectRule(id="root", target=root_target, uri_rule=uri_rule, property_rules=(value,))
+        root = self._object(node, "root", (), root_target)
         if parent is None:
             return root
-        step = node.path[-1]
-        assert isinstance(step, Forward)
-        target = MappingTarget(property=self._property(step, parent), value_type=URI, backward=True)
+        target = MappingTarget(property=self._property(node.step, parent), value_type=URI, backward=True)
         link = ObjectRule(
             id=self._id("parent"), source_path=(Backward(".."),), target=target, uri_rule=self._uri(parent)
         )
         return replace(root, property_rules=(*root.property_rules, link))
 
-    def _object(self, node: _Node, rule_id: str, path: Path, target: MappingTarget, *, whole: bool) -> ObjectRule:
+    def _object(self, node: _Node, rule_id: str, path: Path, target: MappingTarget) -> ObjectRule:
         uri_rule = self._uri(node)
-        rules: list[Rule] = [self._value(step, node) for step in node.values]
-        for child in node.objects if whole else ():
-            step = child.path[-1]
-            assert isinstance(step, Forward)
-            link = MappingTarget(property=self._property(step, node), value_type=URI)
-            rules.append(self._object(child, self._id(step.name), (step,), link, whole=True))
+        rules: list[Rule] = [self._value((step,), self._property(step, node)) for step in node.values]
+        for step in node.ordered if self.dataset_type == "json" else ():
+            if step == _ITEMS:
+                rules.append(self._value((Forward("#text"),), _STANDARD_PROPERTIES[_VALUE]))
+            else:
+                rules.append(self._value((step, Forward("#arrayText")), self._property(step, node) + "/json"))
+        for child in () if node.is_split else node.objects:
+            link = MappingTarget(property=self._property(child.step, node), value_type=URI)
+            rules.append(self._object(child, self._id(child.step.name), (child.step,), link))
         return ObjectRule(id=rule_id, source_path=path, target=target, uri_rule=uri_rule, property_rules=tuple(rules))
 
-    def _uri(self, node: _Node) -> ValueRule:
+    def _uri(self, node: _Node, way_there: Path = ()) -> ValueRule:
         start, step = self.positional_namespace, Forward("#position")
         if node.key:
             kind = "" if self.is_one_table and not node.path else form_encode(node.selection.type_uri) + "/"
             start, step = self.keyed_namespace + kind, node.key
-        return ValueRule(id=self._id("uri"), operator=pattern_operator((start, (step,))))
+        return ValueRule(id=self._id("uri"), operator=pattern_operator((start, (*way_there, step))))
 
-    def _value(self, step: Forward, node: _Node) -> ValueRule:
-        rule_id = self._id(step.name)
-        operator: Input = PathInput(id=rule_id, path=(step,))
+    def _value(self, path: Path, property_iri: str) -> ValueRule:
+        rule_id = self._id(format_path(path))
+        operator: Input = PathInput(id=rule_id, path=path)
         if self.dataset_type not in ("csv", "multiCsv", "excel"):  # there, an empty cell is no value anyway
-            path = PathInput(id="path", path=(step,))
-            operator = TransformInput(id="notEmpty", function="removeEmptyValues", inputs=(path,))
-        return ValueRule(id=rule_id, operator=operator, target=MappingTarget(property=self._property(step, node)))
+            values = PathInput(id="path", path=path)
+            operator = TransformInput(id="notEmpty", function="removeEmptyValues", inputs=(values,))
+        return ValueRule(id=rule_id, operator=operator, target=MappingTarget(property=property_iri))
 
     def _property(self, step: Forward, node: _Node) -> str:
-        name = step.name
-        if name == "#value":
-            return RDF + "value"
+        iri = natural = self._natural_property(step, node)
+        if self.for_rdf_xml and natural not in self.properties:
+            while not suits_rdf_xml(iri) or iri in self.properties.values():
+                iri += "_"
+            self.properties[natural] = iri
+        return self.properties.get(natural, natural)
+
+    def _natural_property(self, step: Forward, node: _Node) -> str:
+        if self.dataset_type in _TREES and step in _STANDARD_PROPERTIES:
+            return _STANDARD_PROPERTIES[step]
+        name = step.name if ":" in step.name else unquote_plus(step.name)
         if name.startswith(("http://", "https://", "urn:")) and are_iris(pl.Series([name])).item():
             return name
-        siblings = {*node.values, *(each.path[-1] for each in node.objects)} if name.startswith("@") else set()
-        if name.startswith("@") and Forward(name[1:]) not in siblings:
+        if step.name.startswith("@") and Forward(name[1:]) not in {*node.values, *(each.step for each in node.objects)}:
             name = name[1:]
-        return self.base + (form_encode(name if ":" in name else unquote_plus(name)) or "_")
+        return self.base + (form_encode(name) or "_")
 
     def _id(self, name: str) -> str:
         self.taken.add(rule_id := unused_identifier(unquote_plus(name), self.taken, "value"))

@@ -1,8 +1,10 @@
 """`sericin lift`."""
 
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
+
+from pyoxigraph import RdfFormat
 
 from sericin.kg.datasets.dataset import Staging, open_dataset
 from sericin.kg.datasets.files import members, plain_name, staged_file
@@ -26,13 +28,14 @@ _DATASET_TYPES = {
     for type_, extensions in {
         "csv": "csv tsv tab txt psv",
         "excel": "xlsx xlsm xlsb xls ods",
-        "json": "json jsonl ndjson geojson",
-        "xml": "xml",
+        "json": "json jsonl ndjson geojson jsonld",
+        "xml": "xml rss atom gpx kml gml osm tei",
         "parquet": "parquet pq",
         "avro": "avro",
     }.items()
     for extension in extensions.split()
 }
+_EXTENSIONS = f"It must end in: {', '.join(_DATASET_TYPES)}."
 
 
 def lift_file(
@@ -41,9 +44,9 @@ def lift_file(
     syntax = syntax_of_file(out.name)
     _check_places(file, out, save)
     context = PluginContext(files=FileGuard(stand_ins={file.name: file}))
-    source = with_parameters(_source(file.name, context), settings)
-    project = lifted_project(source, context, base or DEFAULT_BASE, key)
-    dataset, tally = open_dataset(source, context), Tally()
+    source = with_parameters(_source(file.name, context, settings.get("zipFileRegex", ".*")), settings)
+    project = lifted_project(source, context, base or DEFAULT_BASE, key, for_rdf_xml=syntax == RdfFormat.RDF_XML)
+    dataset, tally = open_dataset(project.task_of(DatasetTask, source.id), context), Tally()
     tasks = [task for task in project.tasks.values() if isinstance(task, TransformTask)]
 
     def entities(task: TransformTask, plan: EntityPlan) -> Iterator[Entities]:
@@ -76,22 +79,44 @@ def _check_places(file: Path, out: Path, save: Path | None) -> None:
         raise InvalidInputError(f"'{save}' exists, and may hold rules that were refined. Save under another name.")
 
 
-def _source(name: str, context: PluginContext) -> DatasetTask:
-    """The extension tells the format; in an archive without one, those of its entries."""
-    type_ = _type_of(plain_name(name))
-    if type_ is None and len(found := [_type_of(each.name) for each in members(context, name)]):
-        type_ = next(filter(None, found), None)
-        type_ = "multiCsv" if type_ == "csv" and found.count("csv") > 1 else type_
+def _source(name: str, context: PluginContext, zip_file_regex: str) -> DatasetTask:
+    """The extension tells the format; in an archive, those of its entries."""
+    type_, parameters = _type_of(plain_name(name)), {"file": name}
+    if type_ != "excel" and (entries := [each.entry for each in members(context, name, zip_file_regex) if each.entry]):
+        chosen = _data_files(name, entries, context)
+        type_ = _type_of(chosen[0])
+        if type_ in ("csv", "json", "xml"):
+            parameters["zipFileRegex"] = rf"(?i)\.({'|'.join(sorted(set(map(_extension, chosen))))})$"
+        type_ = "multiCsv" if type_ == "csv" and len(chosen) > 1 else type_
     if type_ is None:
-        raise InvalidInputError(
-            f"The name '{name}' does not tell the format. It must end in: {', '.join(_DATASET_TYPES)}."
-        )
-    parameters = {"file": name} | ({"keepNumberSpelling": "true"} if type_ == "json" else {})
+        raise InvalidInputError(f"The name '{name}' does not tell the format. {_EXTENSIONS}")
+    if type_ == "json":
+        parameters["keepNumberSpelling"] = "true"
     return DatasetTask(id="source", type=type_, parameters=parameters)
 
 
+def _data_files(archive: str, entries: Sequence[str], context: PluginContext) -> list[str]:
+    """Beside other data, a .txt file is taken for notes."""
+    known = list(filter(_type_of, entries))
+    chosen = [each for each in known if _extension(each) != "txt"] or known
+    if not chosen:
+        raise InvalidInputError(f"File '{archive}': the name '{entries[0]}' does not tell the format. {_EXTENSIONS}")
+    if other := next((each for each in chosen if _type_of(each) != _type_of(chosen[0])), None):
+        raise InvalidInputError(
+            f"File '{archive}': '{chosen[0]}' and '{other}' differ in format. "
+            f"Lift one format at a time, as with --set zipFileRegex={_extension(other)}$"
+        )
+    if left_out := sorted(set(entries) - set(chosen)):
+        context.warn(f"File '{archive}': entries that are not lifted: {len(left_out):,}, such as '{left_out[0]}'.")
+    return chosen
+
+
+def _extension(name: str) -> str:
+    return PurePosixPath(name).suffix[1:].lower()
+
+
 def _type_of(name: str) -> str | None:
-    return _DATASET_TYPES.get(PurePosixPath(name).suffix[1:].lower())
+    return _DATASET_TYPES.get(_extension(name))
 
 
 def _save(project: Project, file: Path, target: Path) -> None:

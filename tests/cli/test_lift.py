@@ -8,6 +8,7 @@ import xlsxwriter
 from pyoxigraph import RdfFormat
 
 from tests.cli.command import refusal, sericin
+from tests.datasets.table_support import zipped
 from tests.driver import triples
 from tests.reference import SHARED, needs_shared
 
@@ -88,6 +89,63 @@ def test_a_large_document_is_lifted_in_parts_to_the_same_shape(tmp_path):
     assert found == [{"n": [str(row["n"])], "tags": [{"t": ["x"]}]} for row in rows]
 
 
+@pytest.mark.parametrize("name", ["a.json", "a.xml"])
+def test_a_long_array_of_values_is_lifted_apart(tmp_path, name):
+    values = [str(number) for number in range(10_001)]
+    content = {
+        "a.json": json.dumps({"id": "x", "n": values}),
+        "a.xml": f"<r id='x'><n>{'</n><n>'.join(values)}</n></r>",
+    }
+    found = lifted(tmp_path / name, content[name], "--id", "id", "--save", tmp_path / "saved")
+    assert len(list((tmp_path / "saved/transform").iterdir())) == 2
+    assert documents(found) == [{"id": ["x"], "n": sorted(values)}]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ('{"m": [[2, 1.0], [2]], "n": [2, 1]}', [{"m": ["1.0", "2"], "m/json": ["[[2,1.0],[2]]"], "n": ["1", "2"]}]),
+        ('{"coordinates": [5, 5]}', [{"coordinates": ["5"], "coordinates/json": ["[5,5]"]}]),
+        (
+            '[["b", "a"], ["c"]]',
+            [{"value": ['["b","a"]'], "member": ["a", "b"]}, {"value": ['["c"]'], "member": ["c"]}],
+        ),
+    ],
+)
+def test_arrays_whose_order_matters_keep_it(tmp_path, content, expected):
+    assert documents(lifted(tmp_path / "a.json", content)) == expected
+
+
+@pytest.mark.parametrize(("count", "value", "name"), [(201, {"n": "x"}, "n"), (5001, "x", "value")])
+def test_keys_that_are_ids_become_values(tmp_path, count, value, name):
+    keys = [f"u{number}" for number in range(count)]
+    content = json.dumps({"users": dict.fromkeys(keys, value), "end": "z"})
+    (document,) = documents(lifted(tmp_path / "a.json", content))
+    members = {each["http://purl.org/dc/terms/identifier"][0]: each[name] for each in document["users"][0]["member"]}
+    assert (members, document["end"]) == ({key: ["x"] for key in keys}, ["z"])
+
+
+def test_the_id_also_names_the_records_of_a_document_that_has_one(tmp_path):
+    found = lifted(tmp_path / "a.json", '{"id": "all", "rows": [{"id": 1}, {"id": 2}]}', "--id", "id")
+    assert {subject.removeprefix(BASE + "a.json/") for subject, *_ in found} == {"all", "rows/1", "rows/2"}
+
+
+def test_all_data_files_of_an_archive_are_lifted(tmp_path):
+    entries = {"d/A.CSV": "a\n1\n", "d/b.tsv": "b\n2\n", "README.txt": "Two tables"}
+    assert documents(lifted(zipped(tmp_path / "a.zip", entries))) == [{"a": ["1"]}, {"b": ["2"]}]
+    mixed = zipped(tmp_path / "b.zip", entries | {"c.geojson": '{"c": 3}'})
+    assert "--set zipFileRegex=" in refusal("lift", mixed, "-o", tmp_path / "out.nt")
+    assert documents(lifted(mixed, None, "--set", "zipFileRegex=json$")) == [{"c": ["3"]}]
+
+
+def test_rdf_xml_takes_any_header(tmp_path):
+    (tmp_path / "a.csv").write_text("2020,2020_,kg (net),Q1\na,b,c,d\n")
+    sericin("lift", "a.csv", "-o", "a.rdf", cwd=tmp_path)
+    assert documents(triples((tmp_path / "a.rdf").read_bytes(), RdfFormat.RDF_XML)) == [
+        {"2020_": ["a"], "2020__": ["b"], "kg+%28net%29_": ["c"], "Q1": ["d"]}
+    ]
+
+
 def test_subjects_tell_files_apart_but_not_ways_of_saving(tmp_path):
     clean = lifted(tmp_path / "may/a.csv", TABLE)
     saved = ("Prices in May\n\n" + TABLE.replace(",", ";") + ";;\n").replace("\n", "\r\n").encode("cp1252")
@@ -113,10 +171,10 @@ def test_the_saved_project_runs_on_the_next_file_with_the_same_settings(tmp_path
     )
     sericin("run", saved, "lift", "--out", "same", cwd=tmp_path)
     assert triples((tmp_path / "same/graph.nt").read_bytes()) == first
-    (tmp_path / "next.csv").write_text("id|size\n3|4,5\n")
-    sericin("run", saved, "lift", "--out", "next", "--input", "source=next.csv", cwd=tmp_path)
+    (tmp_path / "next.csv.gz").write_bytes(gzip.compress(b"id|size\n3|4,5\n"))
+    sericin("run", saved, "lift", "--out", "next", "--input", "source=next.csv.gz", cwd=tmp_path)
     assert documents(triples((tmp_path / "next/graph.nt").read_bytes())) == [{"id": ["3"], "size": ["4,5"]}]
-    assert "exists" in refusal("lift", "next.csv", "-o", "next.nt", "--save", saved, cwd=tmp_path)
+    assert "exists" in refusal("lift", "next.csv.gz", "-o", "next.nt", "--save", saved, cwd=tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -86,10 +86,14 @@ def _can_be_declared(prefix: tuple[str, str]) -> bool:
     return are_iris(pl.Series([namespace])).item() is True
 
 
+def suits_rdf_xml(property_iri: str) -> bool:
+    is_reserved = property_iri.startswith(RDF) and property_iri.removeprefix(RDF) in _RDF_XML_SYNTAX_TERMS.split()
+    return not is_reserved and re.search(r"[^\W\d][\w.-]*\Z", property_iri) is not None
+
+
 def _check_properties_for_xml(schema: Schema) -> None:
-    reserved = [RDF + name for name in _RDF_XML_SYNTAX_TERMS.split()]
     for target in written_targets(schema):
-        if target.property in reserved or not re.search(r"[^\W\d][\w.-]*\Z", target.property):
+        if not suits_rdf_xml(target.property):
             raise InvalidInputError(
                 f"RDF/XML cannot hold the property '{target.property}', which does not end in a usable XML name. "
                 "Rename it, or write Turtle."

@@ -32,6 +32,7 @@ class JsonSyntax(Syntax):
     readings = shallow_readings | {"#text", "#arrayText", "#id", "#uuid"}
     placed_readings = frozenset({"#line", "#column"})
     ids_are_places = False
+    names_may_be_data = True
 
     def __init__(self, navigate_into_arrays: bool = True, keep_number_spelling: bool = False) -> None:
         self.start = (Items(deep=navigate_into_arrays),)

@@ -18,6 +18,8 @@ from sericin.kg.model.paths import Forward, Path
 
 MAX_PATHS = 100_000
 MAX_SAMPLED_NODES = 1_000_000  # so that a sample of one huge entity is quick too
+# Keys count as data, and are listed as the one step `*`, where an object has more objects or more keys than this.
+MAX_NAMED_OBJECTS, MAX_NAMED_KEYS = 200, 5000
 
 
 @dataclass(slots=True)
@@ -28,6 +30,7 @@ class _Branch:
     children: dict[str, int] = field(default_factory=dict)
     has_text: bool = False
     has_paths: bool = False
+    has_nested_arrays: bool = False
 
 
 class Outline:
@@ -36,16 +39,30 @@ class Outline:
     def __init__(self, documents: Documents, selected: Path, depth: int, sample: int | None) -> None:
         self._documents = documents
         self._depth = depth
+        self._keyed: set[Path] = set()
+        while keyed := self._survey(documents.syntax.selection(selected), sample):
+            self._keyed |= keyed
+
+    def _survey(self, selection: Moves, sample: int | None) -> set[Path]:
+        """Find the branches, but give up on meeting objects whose keys are data, and give their paths."""
+        syntax = self._documents.syntax
         self._branches = [_Branch(())]
         entity_count = node_count = 0
-        for entities, spine_height in self._entities(documents.syntax.selection(selected)):
+        for entities, spine_height in self._entities(selection):
             continued = int(np.count_nonzero(entities.nodes < spine_height))
             nodes = entities.nodes if sample is None else entities.nodes[: sample - entity_count + continued]
-            self._add(documents.syntax, entities.tree, nodes, spine_height)
+            self._add(syntax, entities.tree, nodes, spine_height)
+            if syntax.names_may_be_data and (keyed := {each.path for each in self._branches if self._is_keyed(each)}):
+                return keyed
             entity_count += len(entities.nodes) - continued
             node_count += entities.tree.rows.height if entity_count else 0
             if self._is_full or (sample is not None and (entity_count > sample or node_count > MAX_SAMPLED_NODES)):
                 break
+        return set()
+
+    def _is_keyed(self, branch: _Branch) -> bool:
+        objects = sum(self._branches[number].has_paths for number in branch.children.values())
+        return len(branch.children) > MAX_NAMED_KEYS or objects > MAX_NAMED_OBJECTS
 
     def paths(self) -> list[SourcePath]:
         """Each path before those below it. Text that stands beside further paths has the path `#value`."""
@@ -56,7 +73,9 @@ class Outline:
             if branch.path:
                 has_values = branch.has_text or not branch.has_paths
                 per_parent = branch.count / self._branches[branch.above].count
-                paths.append(SourcePath(branch.path, has_values, branch.has_paths, per_parent))
+                paths.append(
+                    SourcePath(branch.path, has_values, branch.has_paths, per_parent, branch.has_nested_arrays)
+                )
             if branch.has_text and (branch.has_paths or not branch.path) and len(branch.path) < self._depth:
                 paths.append(SourcePath((*branch.path, Forward("#value"))))
             unlisted += (self._branches[number] for number in reversed(branch.children.values()))
@@ -66,7 +85,7 @@ class Outline:
         if self._is_full:
             raise LimitExceededError(
                 f"{self._documents.members[0].place}: it has more than {MAX_PATHS:,} different paths. "
-                "If its keys are data, such as ids, select their values with the step *."
+                "If its names are data, such as ids, select their values with the step *."
             )
 
     @property
@@ -102,15 +121,21 @@ class Outline:
             branches = self._branches_of(syntax, tree, children[is_node], branches[owners[is_node]])
             below = Walk(syntax, tree, children[is_node]).follow(syntax.after_child)
             nodes, branches = below.nodes, branches[below.origins]
+            is_deep = tree.depth[nodes] > tree.depth[children[is_node]][below.origins] + 1
+            for number in np.flatnonzero(np.bincount(branches[is_deep])):
+                self._branches[number].has_nested_arrays = True
 
     def _branches_of(self, syntax: Syntax, tree: Tree, nodes: Integers, parents: Integers) -> Integers:
         steps = pl.DataFrame(
             {"parent": parents, "name": tree.get("name", nodes), "attribute": tree.kind[nodes] == Kind.ATTRIBUTE}
         )
+        if keyed := [number for number, branch in enumerate(self._branches) if branch.path in self._keyed]:
+            steps = steps.with_columns(name=pl.when(~pl.col("parent").is_in(keyed)).then("name"))
         groups = steps.with_row_index("row").group_by(steps.columns, maintain_order=True).agg("row")
         numbers = []
         for parent, name, attribute in groups.drop("row").iter_rows():
-            branch, step = self._branches[parent], syntax.step_to(name, attribute)
+            branch = self._branches[parent]
+            step = "*" if branch.path in self._keyed else syntax.step_to(name, attribute)
             if step not in branch.children:
                 branch.children[step] = len(self._branches)
                 self._branches.append(_Branch((*branch.path, Forward(step)), above=parent))

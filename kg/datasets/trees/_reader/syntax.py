@@ -20,6 +20,7 @@ class Syntax(ABC):
     shallow_readings: ClassVar[frozenset[str]]  # the readings that need nothing below the node
     placed_readings: ClassVar[frozenset[str]]  # the readings that need its line and column
     ids_are_places: ClassVar[bool]  # so that nodes far apart in one file cannot get the same id
+    names_may_be_data: ClassVar[bool] = False  # as in an object that is keyed by ids
 
     start: Moves = ()  # from the top nodes to those that the empty selection means
     after_child: Moves = ()

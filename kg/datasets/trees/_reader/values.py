@@ -73,7 +73,8 @@ class Values:
                 place = self._members[tree.rows["member"][int(nodes[clash])]].place
                 raise InvalidInputError(
                     f"{place}: two different nodes get the default URI <{uris[clash]}>, and would be merged. "
-                    "Build their URIs from a key of the data, or from the path #position."
+                    "Give the mapping a URI rule on a key of the data, or set the dataset's uriPattern, "
+                    "for example to urn:node:{#position}."
                 )
             return uris if reading == URI else ids
         values = self._syntax.read(reading, tree, nodes)
