@@ -8,6 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 
+from sericin.kg.guards.disk import DiskFullError, disk_full
 from sericin.kg.model import errors
 
 _STATUS: Mapping[type[errors.SericinError], int] = {
@@ -20,6 +21,7 @@ _STATUS: Mapping[type[errors.SericinError], int] = {
     errors.UnsupportedFormatError: 415,
     errors.LimitExceededError: 422,
     errors.RemoteError: 502,
+    DiskFullError: 507,
 }
 
 
@@ -38,8 +40,19 @@ async def _http_error(_: Request, error: HTTPException) -> JSONResponse:
     return problem(error.status_code, HTTPStatus(error.status_code).phrase, error.detail, error.headers)
 
 
+async def _system_error(request: Request, error: OSError) -> JSONResponse:
+    if full := disk_full(error):
+        return await _user_error(request, full)
+    raise error
+
+
 async def _fault(_: Request, error: Exception) -> JSONResponse:
     return problem(500, "Internal error", f"Sericin failed with {type(error).__name__}. The server's log has details.")
 
 
-ERROR_HANDLERS: Mapping[Any, Any] = {errors.SericinError: _user_error, HTTPException: _http_error, Exception: _fault}
+ERROR_HANDLERS: Mapping[Any, Any] = {
+    errors.SericinError: _user_error,
+    HTTPException: _http_error,
+    OSError: _system_error,
+    Exception: _fault,
+}

@@ -9,6 +9,7 @@ import traceback
 from contextlib import suppress
 from importlib import import_module
 
+from sericin.kg.guards.disk import disk_full
 from sericin.kg.model.errors import LimitExceededError, SericinError
 from sericin.kg.workers.messages import Reply, decode, encode, receive
 
@@ -46,10 +47,15 @@ def _answer(request: bytearray) -> bytes:
     except MemoryError:
         failure = LimitExceededError("The work needs more memory than the machine has free.")
     except BaseException as error:  # noqa: BLE001 (a panic in a Rust library is no Exception)
-        # Not every exception can be rebuilt in the parent, so a fault crosses as text.
-        failure = RuntimeError(f"{type(error).__name__}: {error}")
-        failure.add_note(f"In the worker process:\n{traceback.format_exc()}")
+        failure = disk_full(error) or _as_text(error)
     return encode((Reply.ERROR.value, failure))
+
+
+def _as_text(error: BaseException) -> RuntimeError:
+    """Not every exception can be rebuilt in the parent."""
+    fault = RuntimeError(f"{type(error).__name__}: {error}")
+    fault.add_note(f"In the worker process:\n{traceback.format_exc()}")
+    return fault
 
 
 def _send(channel: socket.socket, message: bytes) -> None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
 
+from sericin.kg.guards.disk import disk_full
 from sericin.kg.model.errors import (
     CancelledError,
     ConflictError,
@@ -105,7 +106,7 @@ class Activity:
         except Exception as error:
             logger.exception("A run failed")
             fault = SericinError(f"The run failed with {type(error).__name__}. The server's log has details.")
-            self._finish(finished, error=fault)
+            self._finish(finished, error=disk_full(error) or fault)
 
     def _advance(self, fraction: float | None, message: str) -> None:
         with self._lock:

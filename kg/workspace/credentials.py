@@ -80,7 +80,10 @@ def split_task_credentials[T: Task](task: T, project: Project, stored: Secrets) 
 
 def with_credentials(project: Project, secrets: Secrets) -> Project:
     """The project as it runs. A credential that is missing stays masked."""
-    return _exchanged(project, secrets, _restoring(secrets)) if secrets else project
+    owners = {key.split("/")[1] for key in secrets if key.startswith("task/")}
+    tasks = {task_id: project.tasks[task_id] for task_id in owners & project.tasks.keys()}
+    restored = _exchanged(replace(project, tasks=tasks), secrets, _restoring(secrets))
+    return replace(restored, tasks={**project.tasks, **restored.tasks})
 
 
 def missing_credentials(project: Project, secrets: Secrets) -> list[str]:

@@ -3,11 +3,12 @@
 import shutil
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from uuid import uuid4
+from weakref import WeakValueDictionary
 
 from pyoxigraph import Literal, NamedNode, Triple
 
@@ -55,7 +56,9 @@ class Projects:
         self._root, self._store, self._settings = folder.projects, store, settings
         self._root.mkdir(exist_ok=True)
         self._secrets = SecretStore(folder.secrets)
-        self._lock = threading.RLock()
+        # Taken in this order: naming, projects by id, index.
+        self._naming_lock, self._index_lock = threading.Lock(), threading.Lock()
+        self._locks, self._locks_lock = WeakValueDictionary[str, threading.RLock](), threading.Lock()
         self._loaded: dict[str, Project] = {}
         self._folders = {
             str(triple.subject)[1:-1].removeprefix(rdf.project_graph("")): str(triple.object)[1:-1]
@@ -66,20 +69,24 @@ class Projects:
         return sorted(self._folders)
 
     def all(self) -> list[Project]:
-        with self._lock:
-            return list(map(self.get, self.ids()))
+        projects = []
+        for project_id in self.ids():
+            with suppress(NotFoundError):  # deleted meanwhile
+                projects.append(self.get(project_id))
+        return projects
 
     def get(self, project_id: str) -> Project:
         """Without its credentials."""
         if (project := self._loaded.get(project_id)) is None:
-            with self._lock:
+            with self.locked(project_id):
                 self._folder(project_id)
-                project = rdf.read_project(self._store.triples(rdf.project_graph(project_id)))
+                graph = rdf.project_graph(project_id)
+                project = self._loaded.get(project_id) or rdf.read_project(self._store.triples(graph))
                 self._loaded[project_id] = project
         return project
 
     def files(self, project_id: str) -> ProjectFiles:
-        return ProjectFiles(self._root / self._folder(project_id))
+        return ProjectFiles(self._root / self._folder(project_id), self._lock_of(project_id))
 
     def secrets(self, project_id: str) -> Secrets:
         return self._secrets.get(self._folders.get(project_id, ""))
@@ -89,24 +96,32 @@ class Projects:
 
     def context(self, project_id: str) -> PluginContext:
         """What the project's plugins run in. Its project has the credentials, and must not be shown."""
-        with self._lock:
-            project, secrets = self.get(project_id), self.secrets(project_id)
-            files = FileGuard(self.files(project_id).folder, self._settings.allowed_folders)
-        return PluginContext(project=with_credentials(project, secrets), files=files, network=self._settings.network)
+        with self.locked(project_id):
+            context, secrets = self.public_context(project_id), self.secrets(project_id)
+        return replace(context, project=with_credentials(context.project, secrets))
+
+    def public_context(self, project_id: str) -> PluginContext:
+        """The same without the credentials."""
+        files = FileGuard(self.files(project_id).folder, self._settings.allowed_folders)
+        return PluginContext(project=self.get(project_id), files=files, network=self._settings.network)
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """No other edit comes between the steps inside."""
-        with self._lock:
+    def locked(self, *project_ids: str) -> Iterator[None]:
+        """No other edit of these projects comes between the steps inside. Name all that the steps need at once."""
+        with ExitStack() as held:
+            for project_id in sorted(project_ids):
+                held.enter_context(self._lock_of(project_id))
             yield
 
     def create(self, project: Project) -> Project:
         """Without an id, it gets one from its label."""
-        with self._lock:
+        with self._naming_lock:
             project_id = project.id or unused_identifier(project.metadata.label or "", self._folders, "project")
-            self.check_unused(project_id)
             project = replace(project, id=project_id, metadata=stamped(project.metadata, None))
-            self.install([Arrival(project, {})])
+            self.check_unused(project_id)  # without waiting for the edits of a project that has this id
+            with self.locked(project_id):
+                self.check_unused(project_id)
+                self.install([Arrival(project, {})])
             return project
 
     def check_unused(self, project_id: str) -> None:
@@ -118,7 +133,7 @@ class Projects:
 
     def edit(self, project_id: str, change: Callable[[Project], Project]) -> Project:
         """For changes that involve no credential."""
-        with self._lock:
+        with self.locked(project_id):
             return self.save(change(self.get(project_id)), self.secrets(project_id))
 
     def save(self, project: Project, secrets: Secrets) -> Project:
@@ -136,10 +151,11 @@ class Projects:
             self._store.forget_writers(removed.__contains__)
         return project
 
-    def install(self, arrivals: Sequence[Arrival], removed: Iterable[str] = ()) -> None:
+    def install(self, arrivals: Sequence[Arrival], removed: Sequence[str] = ()) -> None:
         """Add or replace some projects and remove others, in one commit."""
-        with self._lock:
-            gone = {*removed, *(each.project.id for each in arrivals)} & self._folders.keys()
+        touched = {*removed, *(each.project.id for each in arrivals)}
+        with self.locked(*touched), self._index_lock:
+            gone = touched & self._folders.keys()
             folders = {each: name for each, name in self._folders.items() if each not in gone}
             edits = [GraphEdit(rdf.project_graph(each), drop=True) for each in gone]
             for arrival in arrivals:
@@ -151,12 +167,17 @@ class Projects:
             self._store.configure([*edits, GraphEdit(_INDEX, remove=before - after, add=after - before)])
             unused = set(self._folders.values()) - set(folders.values())
             self._folders = folders
-            self._loaded = {each: project for each, project in self._loaded.items() if each not in gone}
+            for each in gone:
+                self._loaded.pop(each, None)
         for name in unused:
             self._secrets.delete(name)
             shutil.rmtree(self._root / name, ignore_errors=True)
         if gone:
             self._store.forget_writers(lambda writer: writer.partition("/")[0] in gone)
+
+    def _lock_of(self, project_id: str) -> threading.RLock:
+        with self._locks_lock:
+            return self._locks.setdefault(project_id, threading.RLock())
 
     def _folder(self, project_id: str) -> str:
         if (name := self._folders.get(project_id)) is None:

@@ -1,14 +1,14 @@
 """Runs a project's tasks in worker processes, and commits what they staged."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any, Concatenate
 
 from sericin.kg.datasets.dataset import StagedFile, StagedGraph, Staging, open_dataset
-from sericin.kg.datasets.rdf.graphs import GraphDataset
+from sericin.kg.datasets.rdf.graphs import GraphDataset, is_graph
 from sericin.kg.model.reports import GraphDifference, RunReport
-from sericin.kg.model.tasks import output_ids
+from sericin.kg.model.tasks import Task, output_ids
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.store.graphs import GraphStore, GraphWrite
 from sericin.kg.workers.cancellation import Cancellation
@@ -30,7 +30,19 @@ class Runner:
         self, project_id: str, function: Callable[Concatenate[PluginContext, P], T], *args: P.args, **_: P.kwargs
     ) -> T:
         """Call a function that reads a project's data, in a worker and with a deadline."""
-        with self._context(project_id) as context:
+        return self.ask_with((), project_id, function, *args, **_)
+
+    def ask_with[T, **P](
+        self,
+        posted: Iterable[Task],
+        project_id: str,
+        function: Callable[Concatenate[PluginContext, P], T],
+        *args: P.args,
+        **_: P.kwargs,
+    ) -> T:
+        """The same for a function that also reads datasets which are not the project's."""
+        context = self._projects.context(project_id)
+        with self._with_graphs(context, (*posted, *context.project.tasks.values())) as context:
             return self._workers.submit(function, context, *args, deadline=PREVIEW_SECONDS).result()
 
     def run(
@@ -44,11 +56,13 @@ class Runner:
         def on_progress(update: Any) -> None:
             progress(*update)
 
+        context = self._projects.context(project_id)
+        check_credentials(context.project, task_id)
+        if limit is None:
+            self._check_clearing(context, task_id)
+        inputs = map(context.project.task, context.project.upstream(task_id))
         with self._folder.scratch() as scratch:
-            with self._context(project_id) as context:
-                check_credentials(context.project, task_id)
-                if limit is None:
-                    self._check_clearing(context, task_id)
+            with self._with_graphs(context, inputs) as context:
                 arguments = (context, task_id, Staging(scratch), report_progress, limit)
                 result = self._workers.submit(execute, *arguments, on_progress=on_progress).result(cancellation)
             cancellation.check()
@@ -56,9 +70,8 @@ class Runner:
             return self._commit(project_id, task_id, result, cancellation)
 
     @contextmanager
-    def _context(self, project_id: str) -> Iterator[PluginContext]:
-        context = self._projects.context(project_id)
-        with self._store.snapshot() as snapshot:
+    def _with_graphs(self, context: PluginContext, inputs: Iterable[Task]) -> Iterator[PluginContext]:
+        with self._store.snapshot() if any(map(is_graph, inputs)) else nullcontext() as snapshot:
             yield replace(context, snapshot=snapshot)
 
     def _check_clearing(self, context: PluginContext, task_id: str) -> None:

@@ -23,7 +23,7 @@ class Tasks:
 
     def create(self, project_id: str, task: Task) -> Task:
         """Without an id, it gets one from its label."""
-        with self._projects.locked():
+        with self._projects.locked(project_id):
             project = self._projects.get(project_id)
             if not (task.id or task.metadata.label):
                 raise InvalidInputError("A task needs an 'id', or a 'label' in its 'metadata'.")
@@ -36,7 +36,7 @@ class Tasks:
         return self.save_all(project_id, [task]).tasks[task.id]
 
     def save_all(self, project_id: str, tasks: Sequence[Task]) -> Project:
-        with self._projects.locked():
+        with self._projects.locked(project_id):
             project, secrets = self._projects.get(project_id), self._projects.secrets(project_id)
             for task in tasks:
                 task, secrets = self._prepared(project, task, secrets)
@@ -44,7 +44,7 @@ class Tasks:
             return self._projects.save(project, secrets)
 
     def edit(self, project_id: str, task_id: str, change: Callable[[Task], Task]) -> Task:
-        with self._projects.locked():
+        with self._projects.locked(project_id):
             project = self._projects.get(project_id)
             return self.save(project_id, normal_task(change(project.task(task_id)), project.prefixes))
 
@@ -60,7 +60,7 @@ class Tasks:
         kind: TaskKind | None = None,
     ) -> None:
         """A task that does not exist is no error."""
-        with self._projects.locked():
+        with self._projects.locked(project_id):
             project, secrets = self._projects.get(project_id), self._projects.secrets(project_id)
             if task_id not in project.tasks:
                 return
@@ -80,7 +80,7 @@ class Tasks:
 
     def set_variable(self, project_id: str, name: str, variable: Variable | None) -> Project:
         """Without a variable, the one of that name is deleted. Every template is filled in again."""
-        with self._projects.locked():
+        with self._projects.locked(project_id):
             project = self._projects.get(project_id)
             by_name: dict[str, Variable | None] = {each.name: each for each in project.variables}
             project = normal_project(
@@ -103,7 +103,7 @@ class Tasks:
         # Splitting first settles which credentials are new, and which are masks of stored ones.
         task, secrets = split_task_credentials(task, project, secrets)
         alone = with_credentials(replace(project, tasks={task.id: task}), secrets)
-        context = self._projects.context(project.id)
+        context = self._projects.public_context(project.id)
         task = admitted(alone.tasks[task.id], replace(context, project=replace(alone, tasks=project.tasks)))
         task = replace(task, metadata=stamped(task.metadata, old.metadata if old else None))
         return split_task_credentials(task, project, secrets)

@@ -68,7 +68,7 @@ class Transfers:
         check_identifier(project_id, "project")
         with self._folder.scratch() as scratch:
             unpacked = self._workers.submit(_unpacked, archive, scratch, project_id).result()
-            with self._projects.locked():
+            with self._projects.locked(project_id):
                 if not overwrite and self._is_in_use(project_id):
                     raise ConflictError(
                         f"A project with the id '{project_id}' exists. Set overwriteExisting=true to replace it."
@@ -79,11 +79,12 @@ class Transfers:
         """The archive's projects replace all others. The data graphs stay."""
         with self._folder.scratch() as scratch:
             unpacked = self._workers.submit(_unpacked, archive, scratch, None).result()
-            with self._projects.locked():
-                return self._install(unpacked, self._projects.ids())
+            old_ids = self._projects.ids()
+            with self._projects.locked(*old_ids, *(project.id for project, _ in unpacked)):
+                return self._install(unpacked, old_ids)
 
     def export(self, project_ids: Sequence[str], format_: ExportFormat, target: Path) -> None:
-        with self._projects.locked():
+        with self._projects.locked(*project_ids):
             projects = [(self._projects.get(each), self._projects.files(each).folder) for each in project_ids]
         with target.open("wb") as out:
             if format_.extension == "ttl":
@@ -92,12 +93,12 @@ class Transfers:
                 write_archive(out, ((project, files if format_.with_files else None) for project, files in projects))
 
     def delete(self, project_id: str) -> None:
-        with self._projects.locked():
+        with self._projects.locked(project_id):
             self._projects.get(project_id)
             self._install([], [project_id])
 
     def clone(self, project_id: str, new_id: str) -> Project:
-        with self._folder.scratch() as scratch, self._projects.locked():
+        with self._folder.scratch() as scratch, self._projects.locked(project_id, new_id):
             project = self._projects.get(project_id)
             self._projects.check_unused(new_id)
             # A file is only ever replaced, never changed, so two projects can share it.
@@ -108,7 +109,7 @@ class Transfers:
 
     def copy_task(self, project_id: str, task_id: str, target_id: str, *, dry_run: bool) -> tuple[list[str], list[str]]:
         """Copy a task with all that it refers to. Gives the ids of the copied tasks, and of those overwritten."""
-        with self._folder.scratch() as scratch, self._projects.locked():
+        with self._folder.scratch() as scratch, self._projects.locked(project_id, target_id):
             source, target = self._projects.context(project_id).project, self._projects.get(target_id)
             upstream = [source.task(task_id), *map(source.task, source.upstream(task_id))]
             outputs = filter(None, (source.tasks.get(each) for task in upstream for each in output_ids(task)))

@@ -7,12 +7,11 @@ from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.linkage import LinkageRule, Pair, ReferenceLinks
 from sericin.kg.model.tasks import LinkingTask
 from sericin.server.calls import Call, Routes, xml_response
-from sericin.server.routes.tasks import posted_task, task_response
+from sericin.server.routes.tasks import put_task_or_selections, task_response
 
 routes = Routes()
 LINKING = "/linking/tasks/{project}/{task}"
 _LABELS = tuple(field.name for field in fields(ReferenceLinks))
-_SELECTION = {"": "inputId", "Type": "typeUri", "Restriction": "restriction"}
 
 
 def posted_linkage_rule(call: Call) -> LinkageRule:
@@ -28,23 +27,7 @@ def get_linking(call: Call) -> object:
 
 @routes.on("PUT", LINKING)
 def put_linking(call: Call) -> None:
-    """From a whole task in the body, or from parameters that leave the rule as it is."""
-    if call.sends_xml or call.body.lstrip().startswith(b"{"):
-        call.workspace.tasks.save(call["project"], posted_task(call, call["task"], LinkingTask))
-        return
-    given, prefixes = call.settings(), call.project.prefixes
-    parameters: dict[str, object] = {
-        side: {field: given[side + suffix] for suffix, field in _SELECTION.items() if side + suffix in given}
-        for side in ("source", "target")
-    }
-    document = {
-        "taskType": "Linking",
-        "parameters": parameters | ({"output": given["output"]} if "output" in given else {}),
-    }
-    if call["task"] in call.project.tasks:
-        call.edit_task_of(LinkingTask, lambda old: json.merge_task(old, document, prefixes))
-    else:
-        call.workspace.tasks.create(call["project"], json.read_task(document, prefixes, call["task"]))
+    put_task_or_selections(call, LinkingTask, {"source": "source", "target": "target"})
 
 
 @routes.on("DELETE", LINKING)

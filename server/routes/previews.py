@@ -116,5 +116,5 @@ def _run_on(call: Call, inputs: Sequence[DatasetTask], payload: xml.Payload) -> 
     syntax = RDF_FORMATS[negotiate(call.request, _MEDIA_TYPES)]
     with call.workspace.folder.scratch() as scratch:
         arguments = call["task"], inputs, payload.resources, syntax.file_extension, Staging(scratch)
-        path = call.workspace.runner.ask(call["project"], trials.run_on_payload, *arguments)
+        path = call.workspace.runner.ask_with(inputs, call["project"], trials.run_on_payload, *arguments)
         return download(path, f"{call['task']}.{syntax.file_extension}", content_type(syntax))

@@ -1,18 +1,20 @@
 """Tasks of any kind."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from starlette.responses import Response
 
 from sericin.kg.formats import json, xml
 from sericin.kg.model.errors import InvalidInputError
-from sericin.kg.model.project import Project
-from sericin.kg.model.tasks import Task, input_ids, kind_of, output_ids
+from sericin.kg.model.tasks import LinkingTask, Task, TransformTask, kind_of
+from sericin.server import task_json
 from sericin.server.calls import Call, Routes, xml_response
 from sericin.server.routes.projects import PROJECT
 
 routes = Routes()
 TASK = f"{PROJECT}/tasks/{{task}}"
+_SELECTION = {"": "inputId", "Type": "typeUri", "Restriction": "restriction"}
 
 
 def posted_task(call: Call, task_id: str | None, kind: type[Task] | None = None) -> Task:
@@ -24,6 +26,32 @@ def posted_task(call: Call, task_id: str | None, kind: type[Task] | None = None)
     if kind and not isinstance(task, kind):
         raise InvalidInputError(f"The body describes a {kind_of(task)} task, which does not belong at this address.")
     return task
+
+
+def put_task_or_selections(call: Call, kind: type[TransformTask | LinkingTask], sides: Mapping[str, str]) -> None:
+    """From a whole task in the body, or from parameters that leave the rule as it is.
+
+    `sides` gives, for each selection of the task, the word that its parameters start with.
+    """
+    if call.sends_xml or call.body.lstrip().startswith(b"{"):
+        call.workspace.tasks.save(call["project"], posted_task(call, call["task"], kind))
+        return
+    given, prefixes = call.settings(), call.project.prefixes
+    parameters: dict[str, object] = {
+        side: {field: given[word + suffix] for suffix, field in _SELECTION.items() if word + suffix in given}
+        for side, word in sides.items()
+    }
+    parameters |= {"output": given["output"]} if "output" in given else {}
+    if not (any(parameters.values()) or "output" in given):
+        raise InvalidInputError(
+            "Send a task as JSON or XML, or parameters such as {', '.join(sides.values())} and output."
+        )
+    document = {"taskType": kind.__name__.removesuffix("Task"), "parameters": parameters}
+    if call["task"] in call.project.tasks:
+        call.task_of(kind)
+        call.edit_task(lambda old: json.merge_task(old, document, prefixes))
+    else:
+        call.workspace.tasks.create(call["project"], json.read_task(document, prefixes, call["task"]))
 
 
 def task_response(call: Call, task: Task, *, xml_by_default: bool = False) -> object:
@@ -44,6 +72,8 @@ def create_task(call: Call) -> Response:
 
 @routes.on("GET", TASK)
 def get_task(call: Call) -> object:
+    if call.flag("withLabels") and not call.wants_xml():
+        return task_json.with_labels(call.project, call.task)
     return task_response(call, call.task)
 
 
@@ -65,30 +95,16 @@ def delete_task(call: Call) -> None:
     call.workspace.tasks.delete(call["project"], call["task"], "remove" if with_dependants else "refuse")
 
 
-def _metadata(project: Project, task: Task) -> object:
-    document = json.write_task(task, project.id, project.prefixes)
-    relations = {
-        "inputTasks": input_ids(task),
-        "outputTasks": output_ids(task),
-        "referencedTasks": list(dict.fromkeys(input_ids(task) + output_ids(task))),
-        "dependentTasksDirect": project.direct_dependants(task.id),
-        "dependentTasksAll": project.dependants(task.id),
-    }
-    return (
-        document["metadata"] | {key: document[key] for key in ("project", "id", "taskType")} | {"relations": relations}
-    )
-
-
 @routes.on("GET", f"{TASK}/metadata")
 def get_task_metadata(call: Call) -> object:
-    return _metadata(call.project, call.task)
+    return task_json.metadata(call.project, call.task)
 
 
 @routes.on("PUT", f"{TASK}/metadata")
 def put_task_metadata(call: Call) -> object:
     metadata = json.read_metadata(call.json())
     task = call.edit_task(lambda old: replace(old, metadata=metadata))
-    return _metadata(call.project, task)
+    return task_json.metadata(call.project, task)
 
 
 @routes.on("POST", f"{TASK}/clone")

@@ -12,7 +12,7 @@ from sericin.kg.model.mapping import ObjectRule, Rule
 from sericin.kg.model.tasks import DatasetTask, TransformTask
 from sericin.server.calls import Call, Routes, xml_response
 from sericin.server.downloads import download
-from sericin.server.routes.tasks import posted_task, task_response
+from sericin.server.routes.tasks import put_task_or_selections, task_response
 
 routes = Routes()
 TRANSFORM = "/transform/tasks/{project}/{task}"
@@ -43,7 +43,7 @@ def get_transform(call: Call) -> object:
 
 @routes.on("PUT", TRANSFORM)
 def put_transform(call: Call) -> None:
-    call.workspace.tasks.save(call["project"], posted_task(call, call["task"], TransformTask))
+    put_task_or_selections(call, TransformTask, {"selection": "source"})
 
 
 @routes.on("GET", f"{TRANSFORM}/rules")

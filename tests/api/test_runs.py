@@ -1,6 +1,7 @@
 """Activities, and what a run does to a graph."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -108,6 +109,23 @@ def test_a_started_run_shows_its_state_and_can_be_cancelled(project):
     status = status_when(project, "link", lambda status: not status["isRunning"])
     assert (status["concreteStatus"], status["cancelled"]) == ("Cancelled", True)
     assert project.file("links.csv") == b"the last good output"
+
+
+@pytest.mark.parametrize("stop", ["cancel", "delete"])
+def test_a_run_that_is_stopped_while_it_loads_leaves_the_old_graph(server, project, graph, stop):
+    project.upload("in.csv", "id,name\n" + "".join(f"{number},new\n" for number in range(300_000)))
+    activity = project.activity("map")
+    with ThreadPoolExecutor(1) as background:
+        run = background.submit(project.attempt, "map")
+        status_when(project, "map", lambda status: status["message"].startswith("Writing"))
+        ok(project.http.post(f"{activity}/cancel") if stop == "cancel" else project.http.delete(project.path))
+        assert run.result().json()["title"] == "Cancelled"
+    assert server.graph(graph) == names((1, "Ann"), (2, "Bo"), (3, "Cy"))
+
+
+def test_a_limit_in_a_body_that_is_not_read_starts_no_full_run(project, graph):
+    answer = project.http.post(f"{project.activity('map')}/startBlocking", files={"limit": (None, "1")})
+    assert answer.status_code == 415
 
 
 def test_a_link_limit_fails_the_run_rather_than_cutting_it_short(project):

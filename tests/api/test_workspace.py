@@ -1,5 +1,8 @@
 """Projects, files, tasks and rules through REST."""
 
+import gzip
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.driver import JSON, Server, apply, compare, complex_rule, direct, nested, ok, rules, transform
@@ -48,6 +51,60 @@ def test_files_arrive_as_a_body_or_a_form_and_are_listed(project):
 @pytest.mark.parametrize("name", ["..%2Fescape", "a%2F..%2F..%2Fescape", "%2Fetc%2Fescape", "a%5Cb", "x" * 300])
 def test_a_file_stays_inside_its_project(project, name):
     assert project.http.put(f"{project.path}/resources/{name}", content="x").status_code == 400
+
+
+def test_a_file_is_stored_whole_and_unpacked_or_not_at_all(project):
+    address = f"{project.path}/resources/a.csv"
+    ok(project.http.put(address, content=gzip.compress(b"id\n1\n"), headers={"Content-Encoding": "gzip"}))
+    cut = '--b\r\nContent-Disposition: form-data; name="file"; filename="a.csv"\r\n\r\nid\n2'
+    for refused, cause in [
+        (project.http.put(address, content=cut, headers={"Content-Type": "multipart/form-data; boundary=b"}), "cut"),
+        (project.http.put(address, files=[("file", b"2"), ("file", b"3")]), "one 'file'"),
+        (project.http.put(f"{project.path}/resources/{'abc/' * 2000}d", content="2"), "1,000 bytes"),
+    ]:
+        assert refused.status_code == 400
+        assert cause in refused.json()["detail"]
+    assert project.file("a.csv") == b"id\n1\n"
+
+
+def test_a_task_tells_its_schemata_and_the_labels_of_what_it_refers_to(project):
+    project.source("in.csv", "id\n1\n")
+    ok(project.http.put(f"{project.path}/tasks/in/metadata", json={"label": "People"}))
+    address = nested("home", "address", rules(None, direct("town", "city")))
+    project.transform("map", "in", rules("urn:p:{id}", direct("name", "rdfs:label"), address))
+    assert project.http.get(f"{project.path}/tasks/map/metadata").json()["schemata"] == {
+        "input": [{"paths": ["id", "name", "home/town"]}],
+        "output": {"paths": ["rdfs:label", "address", "address/city"]},
+    }
+    parameters = project.http.get(f"{project.path}/tasks/map?withLabels=true").json()["data"]["parameters"]
+    assert parameters["selection"]["value"]["inputId"] == {"value": "in", "label": "People"}
+    assert parameters["output"] == {"value": ""}
+
+
+def test_a_transform_takes_its_input_from_parameters_and_keeps_its_rules(project):
+    project.transform("map", "old", rules("urn:p:{id}"))
+    address = f"/transform/tasks/{project.id}/map"
+    ok(project.http.put(address, data={"source": "new", "output": "out"}))
+    parameters = project.http.get(address).json()["data"]["parameters"]
+    assert (parameters["selection"]["inputId"], parameters["output"]) == ("new", "out")
+    assert parameters["mappingRule"]["rules"]["uriRule"]["pattern"] == "urn:p:{id}"
+    assert project.http.put(address, content="nonsense").status_code == 400
+
+
+def test_edits_at_the_same_time_all_count(server, project):
+    projects = [project, server.project(f"{project.id}b")]
+    for each in projects:
+        each.transform("map", "in", rules(None))
+
+    def append(number):
+        address = f"/transform/tasks/{projects[number % 2].id}/map/rule/root/rules"
+        return ok(server.http.post(address, json=direct("name", f"urn:v:{number}"))).json()["id"]
+
+    with ThreadPoolExecutor(8) as clients:
+        ids = list(clients.map(append, range(40)))
+    for number, each in enumerate(projects):
+        stored = server.http.get(f"/transform/tasks/{each.id}/map/rule/root").json()["rules"]["propertyRules"]
+        assert sorted(rule["id"] for rule in stored) == sorted(ids[number::2])
 
 
 def test_prefixes_are_resolved_when_a_task_is_saved(project):

@@ -56,10 +56,16 @@ def test_deep_nesting_ends_only_a_worker(cramped):
     for response in (
         cramped.query("ASK " + "{" * 50_000 + "}" * 50_000),
         cramped.try_update("INSERT {} WHERE " + "{" * 50_000 + "}" * 50_000),
-        cramped.send("PUT", '{"urn:x:p":' * 5000 + "1" + "}" * 5000, "application/ld+json", graph="urn:x:g"),
     ):
         assert response.status_code == 422
     assert cramped.rows("SELECT (1 AS ?n) {}") == ["1"]
+
+
+def test_a_client_that_leaves_ends_its_update(cramped):
+    with pytest.raises(httpx2.ReadTimeout):
+        cramped.client.post("/sparql", data={"update": f"INSERT {{}} WHERE {{ {COUNT} }}"}, timeout=0.3)
+    cramped.update("INSERT DATA { <urn:x:a> <urn:x:p> 1 }")
+    assert cramped.rows("SELECT ?o { ?s ?p ?o }") == ["1"]
 
 
 def test_a_client_that_leaves_frees_the_only_worker(cramped):

@@ -32,3 +32,7 @@ def hoard(megabytes, seconds=0):
     sys.hoard = b"x" * (megabytes << 20)
     time.sleep(seconds)
     return os.getpid()
+
+
+def write_to(path):
+    path.write_bytes(b"x")

@@ -33,6 +33,12 @@ def start_sleeper(pool):
     return job, progress.get(timeout=30)
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_is_no_fault(pool):
+    with pytest.raises(SericinError, match="The disk is full"):
+        pool.submit(jobs.write_to, Path("/dev/full")).result()
+
+
 def test_progress_comes_before_the_result(pool):
     seen = []
     assert pool.submit(jobs.count_to, 3, on_progress=seen.append).result() == 3
