@@ -1,20 +1,21 @@
 """Measures of how alike two spellings are."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import Annotated
 
 import numpy as np
 import polars as pl
 
 from sericin.kg.model.errors import InvalidInputError
-from sericin.kg.operators.measure import MAX_CHAR, MIN_CHAR, UNUSED, Measure, measure
-from sericin.kg.operators.measuring.closest import ComparedValues, closest_values
+from sericin.kg.operators.measure import MAX_CHAR, MIN_CHAR, SLACK, UNUSED, Measure, measure
+from sericin.kg.operators.measuring.closest import ComparedValues, SketchedValues, closest_values
 from sericin.kg.operators.measuring.edits import Edits
 from sericin.kg.operators.measuring.jaro import WINKLER_BONUS, Jaro
 from sericin.kg.operators.measuring.keys import Blocking
-from sericin.kg.operators.measuring.overlap import Jaccard, overlap_blockings, token_sets
+from sericin.kg.operators.measuring.overlap import Jaccard, overlap_blockings, token_sets, unshared_share
 from sericin.kg.operators.measuring.ragged import Floats, Ints, numbered_together
+from sericin.kg.operators.measuring.sketches import Sketched, SketchScan, sketch_words, sketches_of
 from sericin.kg.operators.measuring.texts import Texts
 from sericin.kg.plugins.parameters import Char
 from sericin.kg.plugins.registry import Example
@@ -57,12 +58,28 @@ def jaro_winkler() -> Measure:
     return closest_values(lambda source, target, _: Jaro(source, target, WINKLER_BONUS), blocks_below=1)
 
 
-class _Grams(Jaccard, ComparedValues):
+class _Grams(Jaccard, SketchedValues):
     def __init__(self, source: pl.Series, target: pl.Series, size: int) -> None:
         padding = "#" * (size - 1)
         left, right = (Texts(padding + values + padding).grams(size) for values in (source, target))
         ComparedValues.__init__(self, source, target)
         Jaccard.__init__(self, *token_sets(left, right, len(source), len(target)))
+
+    @cached_property
+    def _sketches(self) -> SketchScan:
+        words = sketch_words(self.source.mean_count, self.target.mean_count)
+        sides = (
+            Sketched(sketches_of(each.take, each.counts, words), each.counts, np.zeros(len(each), np.uint16))
+            for each in (self.source, self.target)
+        )
+        return SketchScan(*sides)
+
+    def _possible(self, sources: Ints, limit: float) -> tuple[Ints, Ints]:
+        def unshared(left: Ints, right: Ints) -> Ints:
+            most = ((left + right) * (unshared_share(limit) + SLACK)).astype(np.int64)
+            return np.where(np.abs(left - right) > most, -1, most)
+
+        return self._sketches.alike(sources, unshared)
 
 
 @measure("qGrams", "Q-grams", "Characters", Example([["mast"], ["most"]], 4 / 7))

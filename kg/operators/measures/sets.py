@@ -7,7 +7,7 @@ import numpy as np
 
 from sericin.kg.frames.columns import Column, flatten
 from sericin.kg.model.errors import InvalidInputError
-from sericin.kg.operators.measure import Compared, Measure, measure
+from sericin.kg.operators.measure import SLACK, Compared, Measure, measure
 from sericin.kg.operators.measuring.closest import members, value_blockings
 from sericin.kg.operators.measuring.edits import Edits
 from sericin.kg.operators.measuring.keys import Blocking
@@ -46,9 +46,23 @@ class _SoftJaccard(Compared):
     def __init__(self, source: Column, target: Column, edits: int) -> None:
         (source_values, self._source), (target_values, self._target) = members(source), members(target)
         self._edits, self._values = edits, Edits(source_values, target_values, edits)
-        self.cost = self._values.cost * self._source.mean_count * self._target.mean_count
+        self.cost = 0.5 + self._source.mean_count * self._target.mean_count / 20
 
     def distances(self, sources: Ints, targets: Ints, limit: float) -> Floats:
+        from sericin.kg.operators.measuring.kernels import may_reach
+
+        sides = self._source.arrays, self._target.arrays
+        possible = may_reach(*sides, self._values.sketches, sources, targets, self._edits, self._spare(limit))
+        distances = np.full(len(sources), np.inf)
+        distances[possible] = self._exact(sources[possible], targets[possible])
+        return distances
+
+    def _spare(self, limit: float) -> Ints:
+        """For each target, how many of its values may lack a partner."""
+        counts = self._target.counts
+        return counts - needed_tokens(counts, 1 - limit) if limit < 1 - SLACK else counts
+
+    def _exact(self, sources: Ints, targets: Ints) -> Floats:
         matches = [np.zeros((3, 0), np.int64)]
         for pairs, left, right in item_pairs(self._source, self._target, sources, targets):
             near = self._values.distances(left, right, self._edits) <= self._edits
@@ -61,7 +75,7 @@ class _SoftJaccard(Compared):
         # So many target values have a partner that one of the rarest few must.
         target = self._target
         by_rarity = target.items[np.lexsort((np.bincount(target.items)[target.items], target.rows()))]
-        prefixes = np.maximum(target.counts - needed_tokens(target.counts, 1 - limit) + 1, 0)
+        prefixes = np.minimum(self._spare(limit) + 1, target.counts)
         rows, places = counting(prefixes)
         rarest = Ragged.counted(prefixes, by_rarity[target.offsets[rows] + places])
         return value_blockings(self._values, self._source, rarest, self._edits)

@@ -1,8 +1,8 @@
 """Measures that compare single values, and take the closest pair where entities have several."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Iterator
-from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -10,29 +10,59 @@ import polars as pl
 from sericin.kg.frames.columns import Column, flatten
 from sericin.kg.operators.measure import Compare, Compared, Measure
 from sericin.kg.operators.measuring.keys import Blocking, Keys, key_frame
-from sericin.kg.operators.measuring.ragged import Floats, Ints, Ragged, batches, counting, item_pairs, numbered
+from sericin.kg.operators.measuring.ragged import (
+    PAIRS_AT_ONCE,
+    Floats,
+    Ints,
+    Ragged,
+    batches,
+    counting,
+    item_pairs,
+    numbered,
+)
+from sericin.kg.operators.measuring.sketches import SketchScan
+
+_SAMPLED_SOURCES = 16
 
 
 class ComparedValues(Compared):
     """Its rows are the distinct values of the two sides."""
 
+    _scanned_at_once = PAIRS_AT_ONCE
+
     def __init__(self, source: pl.Series, target: pl.Series) -> None:
         self.source_count, self.target_count = len(source), len(target)
 
-    @property
-    def scan_cost(self) -> float:
+    def scan_cost(self, limit: float) -> float:
         return self.cost + 0.3
 
     def scan(self, sources: Ints, limit: float) -> tuple[Ints, Ints]:
         """For each of `sources`, all target values within `limit`: `positions in sources, targets`."""
-        counts = np.full(len(sources), self.target_count)
         found = [np.zeros((2, 0), np.int64)]
-        for batch in batches(counts):
-            owners, targets = counting(counts[batch])
+        for batch in batches(np.full(len(sources), self.target_count), self._scanned_at_once):
+            owners, targets = self._possible(sources[batch], limit)
             near = self.distances(sources[batch][owners], targets, limit) <= limit
             found.append(np.stack([owners[near] + batch.start, targets[near]]))
         owners, targets = np.concatenate(found, axis=1)
         return owners, targets
+
+    def _possible(self, sources: Ints, limit: float) -> tuple[Ints, Ints]:
+        return counting(np.full(len(sources), self.target_count))
+
+
+class SketchedValues(ComparedValues):
+    """Their sketches rule out most pairs of a scan."""
+
+    _scanned_at_once = 8 * PAIRS_AT_ONCE
+
+    @property
+    @abstractmethod
+    def _sketches(self) -> SketchScan: ...
+
+    def scan_cost(self, limit: float) -> float:
+        sample = np.arange(0, self.source_count, self.source_count // _SAMPLED_SOURCES + 1)
+        possible = len(self._possible(sample, limit)[0]) / max(1, len(sample) * self.target_count)
+        return self._sketches.cost + possible * super().scan_cost(limit)
 
 
 def closest_values(
@@ -78,8 +108,10 @@ def value_blockings(values: ComparedValues, source: Ragged, target: Ragged, limi
         distinct, positions = np.unique(sources, return_inverse=True)
         return key_frame(*Ragged.of(*values.scan(distinct, limit), len(distinct)).take(positions))
 
-    # As a last resort, the keys of a source are the very target values near it. That wins if values repeat a lot.
-    effort = np.full(values.source_count, 1 + values.target_count * values.scan_cost)
-    scanning = Blocking(Keys(near_values, effort), Keys.one_each(np.arange(values.target_count)))
-    for each in chain(values.blockings(limit), [scanning]):
+    for each in values.blockings(limit):
         yield Blocking(each.source.through(source), each.target.through(target), each.ranged)
+    # As a last resort, the keys of a source are the very target values near it. That wins if values repeat a lot.
+    effort = np.full(values.source_count, 1 + values.target_count * values.scan_cost(limit))
+    yield Blocking(
+        Keys(near_values, effort).through(source), Keys.one_each(np.arange(values.target_count)).through(target)
+    )

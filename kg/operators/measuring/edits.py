@@ -12,7 +12,8 @@ from sericin.kg.operators.measuring.closest import ComparedValues
 from sericin.kg.operators.measuring.keys import Blocking
 from sericin.kg.operators.measuring.ragged import Floats, Ints
 from sericin.kg.operators.measuring.segments import segment_blockings
-from sericin.kg.operators.measuring.texts import Texts, sketch_words
+from sericin.kg.operators.measuring.sketches import sketch_words
+from sericin.kg.operators.measuring.texts import Texts
 
 if TYPE_CHECKING:
     from rapidfuzz.process import Matcher
@@ -33,13 +34,12 @@ class Edits(ComparedValues):
         self._source, self._target = Texts(source), Texts(target)
         self._threshold, self._relative = threshold, relative
         self._scorer: Any = Levenshtein.normalized_distance if relative else Levenshtein.distance
-        words = sketch_words(self._source, self._target)
-        self._sketches = self._source.sketches(words), self._target.sketches(words)
+        words = sketch_words(self._source.mean_length, self._target.mean_length)
+        self.sketches = self._source.sketches(words), self._target.sketches(words)
         self._strings = self._source.strings.to_numpy(), self._target.strings.to_numpy()
         self.cost = 0.5 + self._source.mean_length / 20
 
-    @property
-    def scan_cost(self) -> float:
+    def scan_cost(self, limit: float) -> float:
         return 0.05 + self._source.mean_length * self._target.mean_length / 2000
 
     def distances(self, sources: Ints, targets: Ints, limit: float) -> Floats:
@@ -51,7 +51,7 @@ class Edits(ComparedValues):
         gaps = np.abs(left - right)
         near = np.flatnonzero(gaps <= min(self._threshold, limit + SLACK) * scale)
         # A substitution changes two letters of the sketches, and each edit that closes the gap changes one.
-        changed = self._sketches[0].take(sources[near], axis=0) ^ self._sketches[1].take(targets[near], axis=0)
+        changed = self.sketches[0].take(sources[near], axis=0) ^ self.sketches[1].take(targets[near], axis=0)
         fewest = sum(np.bitwise_count(changed).T, gaps[near] + 1) >> 1
         near = near[fewest <= (limit + SLACK) * (scale if isinstance(scale, int) else scale[near])]
         queries, choices = self._strings[0][sources[near]].tolist(), self._strings[1][targets[near]].tolist()

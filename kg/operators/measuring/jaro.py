@@ -1,49 +1,60 @@
 """Silk's variant of the Jaro distance, which no library has."""
 
 from collections.abc import Iterator
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
 from sericin.kg.operators.measure import SLACK
-from sericin.kg.operators.measuring.closest import ComparedValues
+from sericin.kg.operators.measuring.closest import SketchedValues
 from sericin.kg.operators.measuring.keys import Blocking, Keys, both, either
 from sericin.kg.operators.measuring.overlap import overlap_blockings, token_sets
 from sericin.kg.operators.measuring.ragged import Floats, Ints
-from sericin.kg.operators.measuring.texts import Texts, sketch_words
+from sericin.kg.operators.measuring.sketches import Sketched, SketchScan, sketch_words
+from sericin.kg.operators.measuring.texts import Texts
 
 WINKLER_BONUS = 0.1
 
 
-class Jaro(ComparedValues):
+class Jaro(SketchedValues):
     """The distance shrinks by `bonus` for each of up to four units of a common prefix."""
 
     def __init__(self, source: pl.Series, target: pl.Series, bonus: float) -> None:
         super().__init__(source, target)
         self._source, self._target, self._bonus = Texts(source), Texts(target), bonus
-        words = sketch_words(self._source, self._target)
+        words = sketch_words(self._source.mean_length, self._target.mean_length)
         self._arrays = [
             (each.units.offsets, each.units.items, each.sketches(words)) for each in (self._source, self._target)
         ]
-        self.cost = 0.5 + self._source.mean_length * self._target.mean_length / 300
-
-    @property
-    def scan_cost(self) -> float:
-        return self.cost / 8
+        self.cost = 0.5 + (self._source.mean_length + self._target.mean_length) / 30
 
     def distances(self, sources: Ints, targets: Ints, limit: float) -> Floats:
         from sericin.kg.operators.measuring.kernels import jaro_distances
 
         return jaro_distances(self._arrays[0], self._arrays[1], sources, targets, self._bonus, limit + SLACK)
 
-    def scan(self, sources: Ints, limit: float) -> tuple[Ints, Ints]:
-        from sericin.kg.operators.measuring.kernels import jaro_scan
+    @cached_property
+    def _sketches(self) -> SketchScan:
+        # The mark of a text is its first unit.
+        sides = (
+            Sketched(sketches, np.diff(offsets), np.append(units, np.uint16(0))[offsets[:-1]])
+            for offsets, units, sketches in self._arrays
+        )
+        return SketchScan(*sides)
 
-        near = jaro_scan(self._arrays[0], self._arrays[1], sources, self._bonus, limit + SLACK)
-        return np.divmod(np.flatnonzero(near), max(1, self.target_count))
+    def _possible(self, sources: Ints, limit: float) -> tuple[Ints, Ints]:
+        def unpartnered(prefix: int, left: Ints, right: Ints) -> Ints:
+            shares = 2 - 3 * limit / (1 - self._bonus * prefix)
+            partners = np.ceil((shares - 10 * SLACK) * left * right / np.maximum(left + right, 1)).astype(np.int64)
+            return np.where(partners > np.minimum(left, right), -1, left + right - 2 * partners)
+
+        return self._sketches.alike(sources, partial(unpartnered, 0), partial(unpartnered, 4))
 
     def blockings(self, limit: float) -> Iterator[Blocking]:
-        (source_rows, left), (target_rows, right) = self._source.letters(), self._target.letters()
+        (source_rows, left), (target_rows, right) = (
+            each.letters(np.arange(len(each))) for each in (self._source, self._target)
+        )
         sets = token_sets(
             (source_rows, pl.Series(left)), (target_rows, pl.Series(right)), len(self._source), len(self._target)
         )

@@ -4,6 +4,7 @@ Texts and sets come as the `offsets, items` of a `Ragged`.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, cast
 
 import numpy as np
@@ -11,14 +12,18 @@ from numba import njit
 from numpy.typing import NDArray
 
 from sericin.kg.operators.measuring.ragged import Floats, Ints
+from sericin.kg.operators.measuring.sketches import Sketches
 
 type Units = NDArray[np.uint16]
 type Rows = tuple[Ints, NDArray[Any]]
-type SketchedTexts = tuple[Ints, Units, NDArray[np.uint64]]
+type SketchedTexts = tuple[Ints, Units, Sketches]
 
 
 def kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
-    return cast("Callable[P, R]", njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # neither the package nor the user's cache can be written, so each process compiles
+        compiled.enable_caching()
+    return cast("Callable[P, R]", compiled)
 
 
 @kernel
@@ -58,31 +63,60 @@ def _bit_count(bits: np.uint64) -> int:
 
 
 @kernel
-def _partnered(left: Units, right: Units, reach: int, used: Units, found: Units) -> int:
-    """Write to `found` the units of `left` that have an unused equal in `right` within `reach`, and count them."""
-    used[: len(right)] = 0
-    count = 0
-    for i in range(len(left)):
-        for j in range(max(0, i - reach), min(i + reach + 1, len(right))):
-            if left[i] == right[j] and not used[j]:
-                used[j] = 1
-                found[count] = left[i]
-                count += 1
-                break
-    return count
+def alike_sketches(
+    sources: Sketches, marks: Units, bounds: Ints, target: tuple[Ints, Sketches, Units]
+) -> NDArray[np.bool]:
+    """Whether each source differs from each target in at most `bounds[source, run of targets]` bits.
+
+    The targets are a column each, so that the inner loops become vector instructions.
+    """
+    runs, columns, target_marks = target
+    alike = np.zeros((len(sources), len(target_marks)), np.bool_)
+    scratch = np.empty(len(target_marks), np.int64)
+    for source in range(len(sources)):
+        for run in range(len(runs) - 1):
+            bound, marked_bound = bounds[source, run, 0], bounds[source, run, -1]
+            if marked_bound < 0:
+                continue
+            start, stop = runs[run], runs[run + 1]
+            left, run_marks, mark = scratch[: stop - start], target_marks[start:stop], marks[source]
+            for j in range(len(left)):
+                left[j] = marked_bound if run_marks[j] == mark else bound
+            for word in range(len(columns)):
+                bits, column = sources[source, word], columns[word, start:stop]
+                for j in range(len(left)):
+                    left[j] -= _bit_count(bits ^ column[j])
+            found = alike[source, start:stop]
+            for j in range(len(left)):
+                found[j] = left[j] >= 0
+    return alike
 
 
 @kernel
-def _jaro(left: Units, right: Units, scratch: Units) -> float:
+def _jaro(left: Units, right: Units, firsts: NDArray[np.int32], scratch: NDArray[np.int32]) -> float:
+    """Equal units pair off from the left, so the search from `right` to `left` would find the same partners.
+
+    `firsts` is -1 for every unit, before and after. In between it is the unit's first free place in `right`.
+    """
     reach = (min(len(left), len(right)) + 1) // 2
-    forward = _partnered(left, right, reach, scratch[0], scratch[1])
-    if forward == 0:
-        return 1.0
-    backward = _partnered(right, left, reach, scratch[0], scratch[2])
-    differing = 0
-    for i in range(min(forward, backward)):
-        differing += scratch[1, i] != scratch[2, i]
-    return 1 - (forward / len(left) + backward / len(right) + (forward - differing // 2) / forward) / 3
+    following, partnered, taken = scratch[0], scratch[1], scratch[2]
+    for j in range(len(right) - 1, -1, -1):
+        following[j], firsts[right[j]], taken[j] = firsts[right[j]], j, 0
+    count = 0
+    for i in range(len(left)):
+        j = firsts[left[i]]
+        while 0 <= j < i - reach:
+            j = following[j]
+        if 0 <= j <= i + reach:
+            partnered[count], taken[j], j = left[i], 1, following[j]
+            count += 1
+        firsts[left[i]] = j
+    differing = place = 0
+    for j in range(len(right)):
+        firsts[right[j]] = -1
+        differing += taken[j] & (right[j] != partnered[place])
+        place += taken[j]
+    return 1 - (count / len(left) + count / len(right) + (count - differing // 2) / count) / 3 if count else 1.0
 
 
 @kernel
@@ -90,7 +124,7 @@ def jaro_distances(
     source: SketchedTexts, target: SketchedTexts, sources: Ints, targets: Ints, bonus: float, limit: float
 ) -> Floats:
     (left_at, left, left_sketches), (right_at, right, right_sketches) = source, target
-    scratch = np.empty((3, 256), np.uint16)
+    firsts, scratch = np.full(1 << 16, -1, np.int32), np.empty((3, 256), np.int32)
     distances = np.full(len(sources), np.inf)
     for pair in range(len(sources)):
         one, other = sources[pair], targets[pair]
@@ -106,25 +140,37 @@ def jaro_distances(
             unpartnered += _bit_count(right_sketches[other, word] & ~left_sketches[one, word]) * left_length
         if unpartnered * (1 - bonus * prefix) > 3 * limit * left_length * right_length:
             continue
-        if max(left_length, right_length) > scratch.shape[1]:
-            scratch = np.empty((3, max(left_length, right_length)), np.uint16)
-        distances[pair] = _jaro(left[i : i + left_length], right[j : j + right_length], scratch) * (1 - bonus * prefix)
+        if right_length >= scratch.shape[1]:
+            scratch = np.empty((3, right_length + 1), np.int32)
+        distance = _jaro(left[i : i + left_length], right[j : j + right_length], firsts, scratch)
+        distances[pair] = distance * (1 - bonus * prefix)
     return distances
 
 
 @kernel
-def jaro_scan(
-    source: SketchedTexts, target: SketchedTexts, sources: Ints, bonus: float, limit: float
+def may_reach(
+    source: Rows,
+    target: Rows,
+    sketches: tuple[Sketches, Sketches],
+    sources: Ints,
+    targets: Ints,
+    edits: int,
+    spare: Ints,
 ) -> NDArray[np.bool]:
-    """Whether each of `sources` is within `limit` of each target."""
-    everyone = np.arange(len(target[0]) - 1)
-    near = np.empty((len(sources), len(everyone)), np.bool_)
-    for position in range(len(sources)):
-        repeated = np.full(len(everyone), sources[position])
-        distances = jaro_distances(source, target, repeated, everyone, bonus, limit)
-        for other in everyone:
-            near[position, other] = distances[other] <= limit
-    return near
+    """Whether, to judge by their letters, all but `spare` texts of a target may be within `edits` of a source's."""
+    (source_offsets, left), (target_offsets, right), (left_sketches, right_sketches) = source, target, sketches
+    possible = np.empty(len(sources), np.bool_)
+    for pair in range(len(sources)):
+        misses = spare[targets[pair]]
+        for j in range(target_offsets[targets[pair]], target_offsets[targets[pair] + 1]):
+            fewest = 2 * edits + 1
+            for i in range(source_offsets[sources[pair]], source_offsets[sources[pair] + 1]):
+                fewest = min(fewest, _bit_count(left_sketches[left[i], 0] ^ right_sketches[right[j], 0]))
+            misses -= fewest > 2 * edits
+            if misses < 0:
+                break
+        possible[pair] = misses >= 0
+    return possible
 
 
 @kernel

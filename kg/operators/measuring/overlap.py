@@ -21,12 +21,16 @@ class Jaccard(Compared):
         self.cost = 0.5 + (source.mean_count + target.mean_count) / 10
 
     def distances(self, sources: Ints, targets: Ints, limit: float) -> Floats:
-        most_unshared = limit / (2 - limit) if limit < 1 else 1
-        shared = shared_tokens(self.source, self.target, sources, targets, most_unshared)
+        shared = shared_tokens(self.source, self.target, sources, targets, unshared_share(limit))
         return 1 - shared / (self.source.counts[sources] + self.target.counts[targets] - shared)
 
     def blockings(self, limit: float) -> Iterator[Blocking]:
         return overlap_blockings(self.source, self.target, 1 - limit)
+
+
+def unshared_share(distance: float) -> float:
+    """Of all the tokens of two sets at that Jaccard distance, the share that has no partner."""
+    return distance / (2 - distance) if distance < 1 else 1
 
 
 def shared_tokens(source: Ragged, target: Ragged, sources: Ints, targets: Ints, most_unshared: float = 1) -> Floats:

@@ -4,13 +4,12 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from sericin.kg.operators.measuring.ragged import Ints, Ragged, batches, counting, run_starts
+from sericin.kg.operators.measuring.ragged import Ints, Ragged, counting, run_starts
+from sericin.kg.operators.measuring.sketches import Sketches, sketches_of
 
 _BEYOND_SURROGATES = r"[\x{E000}-\x{10FFFF}]"
 _STAND_INS = 0x10000  # free, since every character from there on is replaced
-_MAX_SKETCH_WORDS = 16
 
 
 def in_units(values: pl.Series) -> pl.Series:
@@ -48,26 +47,19 @@ class Texts:
         rows, starts = counting(np.maximum(self.lengths - width + 1, 1))
         return rows, self.windows(rows, starts, width)
 
-    def letters(self, rows: slice = slice(None)) -> tuple[Ints, Ints]:
+    def letters(self, rows: Ints) -> tuple[Ints, Ints]:
         """The units of each row as a set, in which the second `a` is another member than the first: `rows, members`."""
-        owners, units = self.units.take(np.arange(*rows.indices(len(self))))
+        owners, units = self.units.take(rows)
         packed = np.sort(owners << 16 | units)
         positions = np.arange(len(packed))
         repeats = positions - np.maximum.accumulate(positions * run_starts(packed))
         return owners, repeats << 16 | packed & 0xFFFF
 
-    def sketches(self, words: int) -> NDArray[np.uint64]:
+    def sketches(self, words: int) -> Sketches:
         """One bit for each of the `letters`. A bit that only one text has is a unit with no partner in the other."""
-        sketches = np.zeros((len(self), words), np.uint64)
-        for batch in batches(self.lengths + 1):
-            rows, letters = self.letters(batch)
-            bits = np.zeros((batch.stop - batch.start, words * 64), np.bool)
-            bits[rows, ((letters & 0xFFFF) + (letters >> 16) * 29) & (words * 64 - 1)] = True
-            sketches[batch] = np.packbits(bits, axis=1).view(np.uint64)
-        return sketches
 
+        def spread_letters(rows: Ints) -> tuple[Ints, Ints]:
+            owners, letters = self.letters(rows)
+            return owners, (letters & 0xFFFF) + (letters >> 16) * 29
 
-def sketch_words(source: Texts, target: Texts) -> int:
-    """A power of two that leaves most bits of a sketch unset."""
-    needed = int(max(source.mean_length, target.mean_length) / 16)
-    return min(1 << needed.bit_length(), _MAX_SKETCH_WORDS)
+        return sketches_of(spread_letters, self.lengths, words)
