@@ -76,7 +76,7 @@ def test_facts_are_given_for_every_entity(context, plugin_id, parameters, expect
         ("readParameter", {"resource": "../x", "parameter": "a"}, InvalidInputError, "not a valid file name"),
         ("readParameter", {"resource": "in/2031.csv", "parameter": "ID"}, InvalidInputError, "no key 'ID'"),
         ("removeStopWords", {"stopWordList": "words.txt"}, InvalidInputError, "does not exist"),
-        ("excelMap", {"excelFile": "in/2031.csv"}, InvalidInputError, "'in/2031.csv': It cannot be read as an XLSX"),
+        ("excelMap", {"excelFile": "in/2031.csv"}, InvalidInputError, "'in/2031.csv': it is not an xlsx"),
         ("datasetParameter", {"dataset": "peeple", "key": "file"}, NotFoundError, "Did you mean 'people'"),
         ("datasetParameter", {"project": "other", "dataset": "people", "key": "file"}, InvalidInputError, "'other'"),
     ],
@@ -155,6 +155,7 @@ def test_an_unreadable_word_list_is_refused(context, tmp_path, content, failure,
     ("parameters", "values", "expected"),
     [
         ({}, ["NA", "7", "fr", "2.5", "gone"], ["Namibia", "seven", "France", "Monaco", "1000000", ""]),
+        ({}, ["0.123456789012345"], ["4006381333931"]),
         ({}, ["fr", "from"], ValueError),
         ({"skipLines": "0"}, ["from"], ["to"]),
         ({"strict": "false"}, ["xx", "fr"], ["xx", "France", "Monaco"]),
@@ -173,6 +174,7 @@ def test_excel_map(context, tmp_path, parameters, values, expected):
         (2.5, 1e6),
         ("fr", "Monaco"),
         ("gone",),
+        (0.123456789012345, 4006381333931),
     ]
     with xlsxwriter.Workbook(tmp_path / "codes.xlsx") as workbook:
         for name, rows in (("First", first), ("Other", [(), ("fr", "French")])):

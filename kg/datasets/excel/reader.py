@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from sericin.kg.datasets.excel.limits import check_workbook
-from sericin.kg.datasets.excel.values import cell_text
 from sericin.kg.datasets.files import Member
 from sericin.kg.datasets.tables import Rows, batch_rows, column_letters
 from sericin.kg.datasets.titles import SAMPLE_ROWS, SampleRow, find_header, title_warning
+from sericin.kg.frames.spreadsheet_cells import cell_text
+from sericin.kg.guards.workbooks import checked_workbook
 from sericin.kg.model.errors import InvalidInputError, located
 from sericin.kg.plugins.context import PluginContext
 
@@ -25,19 +25,8 @@ type _Row = tuple[int, Sequence[Any]]  # its number in the sheet, and its values
 
 @contextmanager
 def open_workbook(member: Member) -> Iterator[CalamineWorkbook]:
-    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
-
-    with located(member.place), member.seekable() as file:
-        check_workbook(file)
-        try:
-            with CalamineWorkbook.from_filelike(file) as workbook:
-                yield workbook
-        except PasswordError as error:
-            raise InvalidInputError("it is protected by a password.") from error
-        except CalamineError as error:
-            raise InvalidInputError(
-                f"it is not an xlsx, xls or ods workbook, or is damaged or oversized ({error})."
-            ) from error
+    with located(member.place), member.seekable() as file, checked_workbook(file) as workbook:
+        yield workbook
 
 
 def sheet_names(workbook: CalamineWorkbook) -> list[str]:

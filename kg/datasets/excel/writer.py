@@ -6,10 +6,10 @@ from datetime import date
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from sericin.kg.datasets.excel.values import number_text
 from sericin.kg.datasets.parts import SeparateTable
 from sericin.kg.datasets.tables import flat_table
 from sericin.kg.frames.entities import Entities
+from sericin.kg.frames.spreadsheet_cells import number_text
 from sericin.kg.model.errors import LimitExceededError
 
 MAX_ROWS = 1_048_576

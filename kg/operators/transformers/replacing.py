@@ -3,14 +3,18 @@
 import re
 from collections.abc import Sequence
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Literal
 
 import polars as pl
 
 from sericin.kg.frames.columns import Column, counts, flatten, regroup
-from sericin.kg.model.errors import InvalidInputError, LimitExceededError, did_you_mean, located
+from sericin.kg.frames.spreadsheet_cells import cell_text
+from sericin.kg.guards.workbooks import checked_workbook
+from sericin.kg.model.errors import InvalidInputError, did_you_mean, located
 from sericin.kg.operators.distinct import by_distinct
+from sericin.kg.operators.java_text import INT_MAX
 from sericin.kg.operators.positions import chosen, patched, picked, spread
 from sericin.kg.operators.refusals import or_refused
 from sericin.kg.operators.transformer import (
@@ -25,8 +29,6 @@ from sericin.kg.operators.transformer import (
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import FileName
 from sericin.kg.plugins.registry import Example
-
-MAX_WORKBOOK_BYTES = 2**29
 
 _Table = Annotated[dict[str, str], "Pairs like `from:to,from:to`, each side encoded as by `urlEncode`."]
 _LITERAL_ESCAPES = {"\\": r"\\", '"': r"\"", "'": r"\'", "\n": r"\n", "\r": r"\r", "\t": r"\t"}
@@ -83,7 +85,7 @@ def map_with_default_input(*, map_: _Table) -> Transformer:
 def excel_map(
     context: PluginContext,
     *,
-    excel_file: Annotated[FileName, "An XLSX workbook of up to 512 MB when unpacked."],
+    excel_file: Annotated[FileName, "A workbook. Its cells read as in an `excel` dataset."],
     sheet_name: Annotated[str, "The sheet, or empty for the first."] = "",
     skip_lines: Annotated[int, "The number of rows above the table's values."] = 1,
     strict: Annotated[bool, "Make it an error when a value is not listed."] = True,
@@ -92,8 +94,8 @@ def excel_map(
     ] = "retain",
 ) -> Transformer:
     """Looks each value up in the first column of a sheet, and gives the second column of every row that has it."""
-    if skip_lines < 0:
-        raise InvalidInputError("The parameter 'skipLines' must not be negative.")
+    if not 0 <= skip_lines <= INT_MAX:
+        raise InvalidInputError(f"The parameter 'skipLines' must be a number of rows, not {skip_lines}.")
 
     @cache
     def table() -> pl.DataFrame:
@@ -111,25 +113,15 @@ def excel_map(
 
 
 def _read_table(path: Path, sheet_name: str, skip_lines: int) -> pl.DataFrame:
-    import zipfile
-
-    import fastexcel
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MAX_WORKBOOK_BYTES:
-                raise LimitExceededError(f"The workbook unpacks to more than {MAX_WORKBOOK_BYTES >> 20} MB.")
-        workbook = fastexcel.read_excel(path.read_bytes())
-        if sheet_name and sheet_name not in workbook.sheet_names:
-            raise InvalidInputError(
-                f"There is no sheet '{sheet_name}'." + did_you_mean(sheet_name, workbook.sheet_names)
-            )
-        cells = workbook.load_sheet(sheet_name or 0, header_row=None, skip_rows=0, dtypes="string").to_polars()
-    except (zipfile.BadZipFile, fastexcel.FastExcelError) as error:
-        raise InvalidInputError(f"It cannot be read as an XLSX workbook: {error}") from error
-    if cells.width < 2:
-        raise InvalidInputError("The sheet needs two columns: the values, and what replaces them.")
-    pairs = cells.select(key=pl.nth(0), targets=pl.nth(1)).slice(skip_lines).cast(pl.String).fill_null("")
+    with path.open("rb") as file, checked_workbook(file) as workbook:
+        names = workbook.sheet_names
+        if sheet_name and sheet_name not in names:
+            raise InvalidInputError(f"There is no sheet '{sheet_name}'." + did_you_mean(sheet_name, names))
+        sheet = workbook.get_sheet_by_name(sheet_name) if sheet_name else workbook.get_sheet_by_index(0)
+        if sheet.width < 2:
+            raise InvalidInputError("The sheet needs two columns: the values, and what replaces them.")
+        rows = [[cell_text(value) or "" for value in row[:2]] for row in islice(sheet.iter_rows(), skip_lines, None)]
+    pairs = pl.DataFrame(rows, {"key": pl.String, "targets": pl.String}, orient="row")
     return pairs.filter(pl.any_horizontal(pl.all() != "")).group_by("key").agg("targets")
 
 

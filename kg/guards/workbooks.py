@@ -1,12 +1,17 @@
-"""Refusing a workbook that would not fit into memory, before it is loaded."""
+"""Opens a workbook, unless it would not fit into memory."""
 
 import zipfile
-from typing import IO
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, TYPE_CHECKING
 
 import polars as pl
 
 from sericin.kg.guards.archives import open_zip, reporting_damage
-from sericin.kg.model.errors import LimitExceededError
+from sericin.kg.model.errors import InvalidInputError, LimitExceededError
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineWorkbook
 
 MAX_UNPACKED_SIZE = 4 * 2**30
 MAX_AREA = 100_000_000
@@ -16,7 +21,23 @@ _FILLED_CELL = r"""[<:]c\s(?:[^<>]*\s)?r=["'][A-Za-z]+[0-9]+["'](?:[^<>]*[^/<>])
 _REFERENCE = r"""\sr=["'](?<column>[A-Za-z]+)(?<row>[0-9]+)"""
 
 
-def check_workbook(file: IO[bytes]) -> None:
+@contextmanager
+def checked_workbook(file: IO[bytes]) -> Iterator[CalamineWorkbook]:
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
+
+    _check_size(file)
+    try:
+        with CalamineWorkbook.from_filelike(file) as workbook:
+            yield workbook
+    except PasswordError as error:
+        raise InvalidInputError("it is protected by a password.") from error
+    except CalamineError as error:
+        raise InvalidInputError(
+            f"it is not an xlsx, xls or ods workbook, or is damaged or oversized ({error})."
+        ) from error
+
+
+def _check_size(file: IO[bytes]) -> None:
     if zipfile.is_zipfile(file):
         with open_zip(file) as archive, reporting_damage():
             if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_SIZE:
