@@ -7,6 +7,7 @@ from typing import Any
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse
+from starlette.routing import Match, Route
 
 from sericin.kg.guards.disk import DiskFullError, disk_full
 from sericin.kg.model import errors
@@ -36,8 +37,17 @@ async def _user_error(_: Request, error: errors.SericinError) -> JSONResponse:
     return problem(status, error.title, str(error))
 
 
-async def _http_error(_: Request, error: HTTPException) -> JSONResponse:
-    return problem(error.status_code, HTTPStatus(error.status_code).phrase, error.detail, error.headers)
+async def _http_error(request: Request, error: HTTPException) -> JSONResponse:
+    detail, headers, path = error.detail, error.headers, request.scope["path"]
+    if error.status_code == HTTPStatus.NOT_FOUND:
+        detail = f"There is no route {path}."
+    elif error.status_code == HTTPStatus.METHOD_NOT_ALLOWED:
+        # Each method has a route of its own, and Starlette tells only of the first.
+        routes = (route for route in request.app.routes if isinstance(route, Route))
+        matching = (route for route in routes if route.matches(request.scope)[0] != Match.NONE)
+        methods = ", ".join(sorted({method for route in matching for method in route.methods or ()}))
+        detail, headers = f"{path} takes {methods}, but not {request.method}.", {"Allow": methods}
+    return problem(error.status_code, HTTPStatus(error.status_code).phrase, detail, headers)
 
 
 async def _system_error(request: Request, error: OSError) -> JSONResponse:

@@ -2,7 +2,8 @@
 
 import json
 import sys
-from contextlib import nullcontext
+import time
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,6 +13,7 @@ from sericin.kg.store.offline import query_offline
 from sericin.kg.workspace.folder import WorkspaceFolder
 from sericin.server.cli.output import replacing
 
+_WAIT_SECONDS = 30
 _DEFAULT = "text/csv,text/turtle"
 _MEDIA_TYPES = {
     "csv": "text/csv",
@@ -38,12 +40,22 @@ def run_query(data: Path, text: str, out: Path | None, format_: str | None) -> N
     media_types = _MEDIA_TYPES[extension] if extension else _DEFAULT
     query = _query_text(text)
     with replacing(out) if out else nullcontext(sys.stdout.buffer) as stream:
+        _ask(folder, query, media_types, stream)
+
+
+def _ask(folder: WorkspaceFolder, query: str, media_types: str, out: BinaryIO) -> None:
+    """A store that is locked, with no server to ask, is held by another query or by a server that is starting."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
         try:
-            query_offline(folder.store, query, media_types, stream)
+            return query_offline(folder.store, query, media_types, out)
         except StoreLockedError:
-            if not folder.server.exists():
+            # A server that was killed leaves its address behind.
+            with suppress(FileNotFoundError, ConnectionRefusedError):
+                return _ask_server(json.loads(folder.server.read_bytes()), query, media_types, out)
+            if time.monotonic() > deadline:
                 raise
-            _ask_server(json.loads(folder.server.read_bytes()), query, media_types, stream)
+        time.sleep(0.2)
 
 
 def _query_text(text: str) -> str:
@@ -68,5 +80,7 @@ def _ask_server(server: dict[str, str], query: str, media_types: str, out: Binar
             if not answer.is_success:
                 raise SericinError(json.loads(answer.read())["detail"])
             out.writelines(answer.iter_bytes())
+    except httpx2.ConnectError as error:
+        raise ConnectionRefusedError from error
     except httpx2.HTTPError as error:
         raise RemoteError(f"The server at {server['url']} did not finish its answer: {error}") from error

@@ -33,8 +33,8 @@ def query_offline(folder: Path, query: str, media_type: str, out: BinaryIO) -> N
 
     # In a worker, because Oxigraph does not notice Ctrl-C while it evaluates.
     with (
-        closing(WorkerPool(size=1, memory_limit=psutil.virtual_memory().total * 3 // 4)) as workers,
         closing(GraphStore(folder)) as store,
+        closing(WorkerPool(size=1, memory_limit=psutil.virtual_memory().total * 3 // 4)) as workers,
         store.snapshot() as snapshot,
     ):
         write(workers.submit(answer, snapshot, request, NetworkGuard(unrestricted=True), on_progress=write).result())

@@ -39,6 +39,11 @@ from sericin.kg.workers.child import report_progress
 # A result is held back until it has this size, so that most errors come before its first byte.
 CHUNK_BYTES = 256 << 10
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
+_UPDATE = re.compile(
+    r"(?:\s++|#[^\r\n]*+|(?:prefix|base)[^<#]*+<[^>]*+>)*+"
+    r"(?:insert|delete|with|load|clear|drop|create|add|move|copy)\b",
+    re.IGNORECASE,
+)
 _FROM = re.compile("from", re.IGNORECASE)
 _DESCRIBE = re.compile("describe", re.IGNORECASE)
 
@@ -62,6 +67,8 @@ class Dataset(NamedTuple):
 
 def answer(snapshot: Path, query: Query, network: NetworkGuard) -> Chunk:
     """Returns the last chunk. The ones before it leave the worker as progress."""
+    if _UPDATE.match(query.text):
+        raise InvalidInputError("This is an update, not a query. Send it by POST to /sparql, as 'update'.")
     store, everything = _opened(snapshot)
     dataset = given_dataset(query.default_graphs, query.named_graphs) or _own_dataset(query) or everything
     with evaluate(store, query.text, query.base, dataset, network) as results:

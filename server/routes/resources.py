@@ -1,8 +1,11 @@
 """A project's files."""
 
+from contextlib import suppress
+
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
+from sericin.kg.model.errors import NotFoundError
 from sericin.kg.model.tasks import DatasetTask
 from sericin.kg.workspace.files import FileInfo, ProjectFiles
 from sericin.server.calls import Call, Routes, matches_words
@@ -32,8 +35,18 @@ def list_resources(call: Call) -> object:
     ]
 
 
+def _file_at_address(call: Call, last_part: str) -> Response | None:
+    """A file in a folder may itself be called `metadata` or `usage`."""
+    name = f"{call['name']}/{last_part}"
+    with suppress(NotFoundError):
+        return download(_files(call).info(name).path, name)
+    return None
+
+
 @routes.on("GET", f"{RESOURCE}/metadata")
 def get_resource_metadata(call: Call) -> object:
+    if file := _file_at_address(call, "metadata"):
+        return file
     info = _files(call).info(call["name"])
     return {
         "name": info.path.name,
@@ -46,6 +59,8 @@ def get_resource_metadata(call: Call) -> object:
 
 @routes.on("GET", f"{RESOURCE}/usage")
 def get_resource_usage(call: Call) -> object:
+    if file := _file_at_address(call, "usage"):
+        return file
     datasets = (task for task in call.project.tasks.values() if isinstance(task, DatasetTask))
     return sorted(task.id for task in datasets if task.parameters.get("file") == call["name"])
 

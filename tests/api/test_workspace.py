@@ -67,6 +67,18 @@ def test_a_file_is_stored_whole_and_unpacked_or_not_at_all(project):
     assert project.file("a.csv") == b"id\n1\n"
 
 
+def test_a_file_may_be_named_like_a_route(project):
+    project.upload("dump/metadata", "text")
+    assert project.file("dump/metadata") == b"text"
+    assert project.http.get(f"{project.path}/resources/dump/metadata/metadata").json()["size"] == 4
+
+
+@pytest.mark.parametrize("prefix", ["", "/dataintegration"])
+def test_a_wrong_method_is_told_the_right_ones(project, prefix):
+    answer = project.http.post(prefix + project.path)
+    assert (answer.status_code, answer.headers["allow"]) == (405, "DELETE, GET, HEAD, PUT")
+
+
 def test_a_task_tells_its_schemata_and_the_labels_of_what_it_refers_to(project):
     project.source("in.csv", "id\n1\n")
     ok(project.http.put(f"{project.path}/tasks/in/metadata", json={"label": "People"}))

@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.cli.command import refusal, sericin
@@ -37,6 +38,14 @@ def test_the_demo_links_the_example_and_query_works_with_and_without_the_server(
     assert json.loads((tmp_path / "answer.json").read_text())["boolean"] is True
     with Server(tmp_path, command="demo") as again:
         assert "7 links, 0 triples added and 0 removed" in again.banner
+
+
+def test_a_query_waits_for_a_store_that_no_server_holds(tmp_path):
+    with Server(tmp_path) as killed:
+        killed.process.kill()
+    with ThreadPoolExecutor(3) as shells:
+        answers = [shells.submit(sericin, "query", "ASK {}", "--data", tmp_path) for _ in range(3)]
+    assert [answer.result() for answer in answers] == ["true"] * 3
 
 
 def test_a_workspace_of_another_format_or_none_is_left_untouched(tmp_path):

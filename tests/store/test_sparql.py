@@ -178,6 +178,10 @@ def test_a_bad_query_gets_its_cause(endpoint, query, accept, status, cause):
     assert cause in response.json()["detail"]
 
 
+def test_an_update_is_no_query(endpoint):
+    assert "an update" in endpoint.query(f"# tidy\n{P}drop all").json()["detail"]
+
+
 def test_a_large_result_is_streamed_whole(endpoint):
     numbers = " ".join(map(str, range(400)))
     query = f"SELECT * {{ VALUES ?a {{ {numbers} }} VALUES ?b {{ {numbers} }} }}"
