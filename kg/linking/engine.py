@@ -22,6 +22,8 @@ from sericin.kg.operators.measuring.ragged import Ints, numbered
 
 __all__ = ["CompiledRule", "Explained", "NodeScore", "compile_rule", "explain_pairs", "find_links"]
 
+_MANY_PAIRS = 1_000_000  # fewer are often scored sooner than their keys are made
+
 
 def find_links(
     rule: CompiledRule,
@@ -56,13 +58,14 @@ def find_links(
     pairs = len(source) * len(target)
     if rule.unblocked_by:
         culprits = ", ".join(f"'{each}'" for each in rule.unblocked_by)
-        message = f"The rule has no blocking because of {culprits}, so all {pairs:,} pairs are scored."
-        warn(message)
-        progress(0.0, message)
+        status = f"The rule has no blocking because of {culprits}, so all {pairs:,} pairs are scored."
+        warn(status)
+        progress(0.0, status)
     scorer = Scorer(rule, source, target)
     plan = Planner(scorer, scorer.cost(root)).plan(rule.condition)
-    status = f"Scoring about {min(pairs, round(sum(each.candidates for each in plan))):,} of {pairs:,} pairs"
-    progress(0.0, status)
+    if not rule.unblocked_by:
+        status = _announced(round(sum(each.candidates for each in plan)), pairs, warn)
+        progress(0.0, status)
 
     def link(piece: Piece) -> tuple[pl.DataFrame, float]:
         found = []
@@ -83,6 +86,16 @@ def find_links(
         if left_to_give <= 0:
             return
         progress(done, status)
+
+
+def _announced(candidates: int, pairs: int, warn: Callable[[str], None]) -> str:
+    if candidates < pairs:
+        return f"Scoring about {candidates:,} of {pairs:,} pairs"
+    if pairs < _MANY_PAIRS:
+        return f"Scoring all {pairs:,} pairs"
+    status = f"The rule's blocking rules out too little of this data, so all {pairs:,} pairs are scored."
+    warn(status)
+    return status
 
 
 def _grouped_by_uri(side: Side) -> tuple[Side, Ints]:

@@ -106,7 +106,17 @@ def test_a_rule_without_blocking_says_so_before_it_scores():
     links(DIFFERENT, SOURCES, TARGETS, warn=events.append, progress=lambda done, text: events.append((done, text)))
     message = "The rule has no blocking because of 'inequality-name', so all 18 pairs are scored."
     assert events[2:4] == [message, (0, message)]
-    assert events[-1][0] == 1
+    assert events[-1] == (1, message)
+
+
+@pytest.mark.parametrize(("size", "warns"), [(30, False), (1000, True)])
+def test_a_run_says_so_when_its_keys_rule_out_nothing(size, warns):
+    statuses, warnings = [], []
+    sides = (named(prefix, name=[[f"{prefix}{n}"] for n in range(size)], city=[["Ulm"]] * size) for prefix in "st")
+    rule = combine("min", SAME_CITY, combine("negate", DIFFERENT))
+    links(rule, *sides, batch=size, warn=warnings.append, progress=lambda _, text: statuses.append(text))
+    assert f"all {size * size:,} pairs" in statuses[2]
+    assert warnings == [statuses[2]] * warns
 
 
 def test_trial_runs_stop_early():
