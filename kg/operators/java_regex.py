@@ -19,7 +19,7 @@ from sericin.kg.operators.transformer import for_distinct
 if TYPE_CHECKING:
     import regex
 
-TIMEOUT_SECONDS = 5.0  # for one match in one value
+TIMEOUT_SECONDS = 5.0  # for one search in one value
 
 type _OnSeries = Callable[[pl.Series], pl.Series]
 
@@ -97,14 +97,22 @@ class JavaRegex:
             # Polars takes a pattern without punctuation for a literal, and then the replacement too.
             return values.str.replace_all(f"(?:{self._rust})", text)
 
-        slow = by_distinct(lambda value: self._replaced(value, pieces), pl.String)
+        # Only empty matches need Java's way of moving on, and `sub` is several times faster.
+        template = "".join(rf"\g<{each}>" if isinstance(each, int) else each.replace("\\", r"\\") for each in pieces)
+
+        def replaced(value: str) -> str:
+            if self._whole.may_be_empty:
+                return self._replaced(value, pieces)
+            return self._timed(self._exact.sub, template, value)
+
+        slow = by_distinct(replaced, pl.String)
         return lambda values: self._run(values, fast if self._same_matches or not pieces else None, slow)
 
     def matches_text(self, text: str) -> bool:
-        return self._match(self._exact.fullmatch, text, 0) is not None
+        return self._timed(self._exact.fullmatch, text, 0) is not None
 
     def finds_text(self, text: str) -> bool:
-        return self._match(self._exact.search, text, 0) is not None
+        return self._timed(self._exact.search, text, 0) is not None
 
     def extract_all_text(self, text: str) -> Iterator[str]:
         return (found for match in self._find_all(text) if (found := match[self._group]) is not None)
@@ -159,14 +167,14 @@ class JavaRegex:
     def _find_all(self, text: str) -> Iterator[regex.Match[str]]:
         """After an empty match Java moves on, where Python would look for a longer one in the same place."""
         position, pattern = 0, self._exact
-        while position <= len(text) and (match := self._match(pattern.search, text, position)):
+        while position <= len(text) and (match := self._timed(pattern.search, text, position)):
             yield match
             start, end = match.span()
             position, pattern = (end, self._exact) if start < end else (end + 1, self._moved_on)
 
-    def _match(self, run: Callable[..., regex.Match[str] | None], text: str, position: int) -> regex.Match[str] | None:
+    def _timed[T](self, run: Callable[..., T], *arguments: str | int) -> T:
         try:
-            return run(text, position, timeout=TIMEOUT_SECONDS)
+            return run(*arguments, timeout=TIMEOUT_SECONDS)
         except (TimeoutError, MemoryError) as error:
             raise LimitExceededError(
                 f"The regular expression '{self.pattern}' needs more than {TIMEOUT_SECONDS:g} seconds for one value."

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from jinja2 import StrictUndefined, TemplateError, TemplateSyntaxError, meta, nodes
 from jinja2.runtime import Context
@@ -255,6 +255,11 @@ def _budgeted() -> Iterator[None]:
         _remaining.reset(token)
 
 
+class Slot(NamedTuple):
+    variable: str  # such as `input1` or `project.year`
+    filters: tuple[str, ...]
+
+
 class Template:
     def __init__(self, source: str) -> None:
         if len(source) > MAX_SOURCE:
@@ -272,17 +277,26 @@ class Template:
             return text
 
 
-def _pieces(tree: nodes.Template) -> list[tuple[str, bool]] | None:
-    """Each text and name, and whether it is a name, if the template has nothing else."""
-    pieces = []
-    for node in tree.find_all(nodes.Node):
-        match node:
-            case nodes.TemplateData():
-                pieces.append((node.data, False))
-            case nodes.Name():
-                pieces.append((node.name, True))
-            case nodes.Output():
-                pass
-            case _:
+def _pieces(tree: nodes.Template) -> list[str | Slot] | None:
+    """If the template has nothing but texts and variables, perhaps with filters that take no arguments."""
+    pieces: list[str | Slot] = []
+    for statement in tree.body:
+        if not isinstance(statement, nodes.Output):
+            return None
+        for node in statement.nodes:
+            if (piece := node.data if isinstance(node, nodes.TemplateData) else _slot(node)) is None:
                 return None
+            pieces.append(piece)
     return pieces
+
+
+def _slot(node: nodes.Node | None, *filters: str) -> Slot | None:
+    match node:
+        case nodes.Name():
+            return Slot(node.name, filters)
+        case nodes.Getattr(node=nodes.Name(name=scope)):
+            return Slot(f"{scope}.{node.attr}", filters)
+        case nodes.Filter(args=[], kwargs=[], dyn_args=None, dyn_kwargs=None):
+            return _slot(node.node, node.name, *filters)
+        case _:
+            return None

@@ -1,8 +1,8 @@
 """Transformers that fill templates and set variables."""
 
 import re
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, reduce
 from typing import Annotated, Literal
 
 import polars as pl
@@ -15,6 +15,14 @@ from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import Multiline
 from sericin.kg.plugins.registry import Example
 from sericin.kg.plugins.templates import compiled, public_variables, render
+
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+# The filters of Jinja that run on whole columns.
+_FILTERS: Mapping[str, Callable[[pl.Series], pl.Series]] = {
+    "lower": lambda values: values.str.to_lowercase(),
+    "upper": lambda values: values.str.to_uppercase(),
+    "trim": lambda values: values.str.strip_chars(_SPACES),
+}
 
 
 @transformer(
@@ -52,11 +60,19 @@ def template_transformer(
             raise ValueError(str(error)) from error
 
     def apply(inputs: Sequence[Column], height: int) -> Outcome:
-        columns = _by_name(inputs)
-        if parsed.pieces is None or not parsed.names <= columns.keys():
+        columns = _by_name(inputs) | {f"project.{name}": constant(value, height) for name, value in project().items()}
+        if parsed.pieces is None:
             return fill(inputs, height)
-        parts = [joined(columns[text], "") if is_name else constant(text, height) for text, is_name in parsed.pieces]
-        return Outcome(pl.select(pl.concat_str(constant("", height), *parts)).to_series())
+        parts = [constant("", height)]
+        for piece in parsed.pieces:
+            if isinstance(piece, str):
+                parts.append(constant(piece, height))
+            elif piece.variable in columns and set(piece.filters) <= _FILTERS.keys():
+                text = joined(columns[piece.variable], "")
+                parts.append(reduce(lambda values, name: _FILTERS[name](values), piece.filters, text))
+            else:
+                return fill(inputs, height)
+        return Outcome(pl.select(pl.concat_str(parts)).to_series())
 
     return apply
 
