@@ -9,6 +9,8 @@ import math
 import re
 import time
 from datetime import date
+from functools import cache
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -41,14 +43,16 @@ STAND_INS = {
     "inputFileAttributes": Example([], None),
     "inputTaskAttributes": Example([], None),
     "readParameter": Example([], None, {"resource": "words.txt", "parameter": "the"}),
-    "removeStopWords": Example([["The weavers of Lyon"]], None, {"stopWordList": "words.txt"}),
 }
 
 # Further rows, where the first example takes another path than the most common use or the slowest.
 FURTHER = {
     "concat": {"a URI pattern": Example([["https://example.org/-/"], ["42"]], None)},
     "regexReplace": {"with lookaround": Example([["Ada King"]], None, {"regex": "(?<=[a-z]) (?=[A-Z])"})},
-    "TemplateTransformer": {"with a filter": Example([["Ada"]], None, {"template": "{{input1 | upper}}"})},
+    "TemplateTransformer": {
+        "with a filter": Example([["Ada"]], None, {"template": "{{input1 | upper}}"}),
+        "with a condition": Example([["Ada"]], None, {"template": "{% if input1 %}Dear {{input1}}{% endif %}"}),
+    },
     "uriFix": {
         "sound URIs": Example([["https://example.org/person/42"]], None),
         "plain text": Example([["Ada King"]], None),
@@ -66,9 +70,8 @@ def surroundings(folder):
         for number in range(10_000):
             sheet.write_row(number, 0, [f"code {number}", f"name {number}"])
     task = DatasetTask(id="input", type="text", parameters={"file": "words.txt"})
-    return PluginContext(
-        project=Project(id="project", tasks={"input": task}), input_id="input", files=FileGuard(folder)
-    )
+    project = Project(id="project", tasks={"input": task})
+    return PluginContext(project=project, masked_project=project, input_id="input", files=FileGuard(folder))
 
 
 def names(chance, height):
@@ -104,13 +107,20 @@ VARIATIONS = [
 ]
 
 
+@cache
+def drawn(draw, seed, position):
+    """Made once for all plugins, since that takes longer than most of them do."""
+    return draw(np.random.default_rng([seed, position]), BATCH)
+
+
 def column(values, variation, seed, height):
     """The same seed varies two inputs alike, so that values which are close stay close."""
-    chance = np.random.default_rng(seed)
     parts = []
-    for value in values:
+    for position, value in enumerate(values):
         match = variation and re.search(variation[0], value)
-        part = match and value[: match.start()] + variation[1](chance, height) + value[match.end() :]
+        part = (
+            match and value[: match.start()] + drawn(variation[1], seed, position).head(height) + value[match.end() :]
+        )
         parts.append(part if match else pl.repeat(value, height, eager=True))
     if not parts:
         return pl.repeat(None, height, dtype=pl.String, eager=True)
@@ -136,10 +146,12 @@ def widest_variations(example, successes, positions):
 
 def cost(run, batches, budget, width=1):
     """CPU seconds for a million values, and how many were run. An entity's longest input has `width` values."""
-    seconds, done = 0.0, 0
+    seconds, done, height, seeds = 0.0, 0, BATCH // 10, count()
     while done < VALUES and seconds < budget:
-        height = min(BATCH, math.ceil((VALUES - done) / width)) if done else BATCH // 10
-        inputs = batches(done, height)
+        if done:
+            affordable = max(BATCH // 10, done * (budget - seconds) / seconds / width)
+            height = math.ceil(min(BATCH, (VALUES - done) / width, affordable))
+        inputs = batches(next(seeds), height)
         started = time.process_time()
         run(inputs, height)
         seconds += time.process_time() - started
@@ -190,7 +202,7 @@ def report_measure(plugin, context, baseline, budget):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("ids", nargs="*")
-    parser.add_argument("--budget", type=float, default=2.0, help="CPU seconds after which a time is scaled up")
+    parser.add_argument("--budget", type=float, default=1.0, help="CPU seconds after which a time is scaled up")
     options = parser.parse_args()
 
     def people(seed, height):

@@ -13,6 +13,7 @@ class PluginContext:
     """Plain data, so that it can be sent to a worker process."""
 
     project: Project = field(default_factory=lambda: Project(id="project"))
+    masked_project: Project = field(default_factory=lambda: Project(id="project"))  # as it may be shown
     task_id: str = ""  # the task that the plugin belongs to
     input_id: str = ""  # for an operator, the task whose entities it reads
     files: FileGuard = field(default_factory=FileGuard)

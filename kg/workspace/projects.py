@@ -98,7 +98,7 @@ class Projects:
         """What the project's plugins run in. Its project has the credentials, and must not be shown."""
         with self.locked(project_id):
             context, secrets = self.public_context(project_id), self.secrets(project_id)
-        return replace(context, project=with_credentials(context.project, secrets))
+        return replace(context, project=with_credentials(context.project, secrets), masked_project=context.project)
 
     def public_context(self, project_id: str) -> PluginContext:
         """The same without the credentials."""

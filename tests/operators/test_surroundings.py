@@ -20,6 +20,7 @@ from sericin.kg.model.project import Project, Variable
 from sericin.kg.model.tasks import DatasetTask
 from sericin.kg.operators.transformer import TRANSFORMERS
 from sericin.kg.plugins.context import PluginContext
+from sericin.kg.workspace.credentials import MASK, split_credentials
 from tests.operators.running import transform
 
 SECRET = "hunter2"
@@ -34,7 +35,8 @@ def context_of(folder, templates=None, **parameters):
     metadata = Metadata(label="People", modified=datetime(2031, 5, 17, 8, tzinfo=UTC), tags=("a", "b"))
     task = DatasetTask(id="people", type="csv", parameters=parameters, templates=templates or {}, metadata=metadata)
     project = Project(id="staff", tasks={"people": task}, variables=VARIABLES)
-    return PluginContext(project=project, input_id="people", files=FileGuard(folder))
+    masked, _ = split_credentials(project)
+    return PluginContext(project=project, masked_project=masked, input_id="people", files=FileGuard(folder))
 
 
 @pytest.fixture
@@ -90,25 +92,16 @@ def test_missing_material_fails_the_run_and_not_the_saving(context, plugin_id, p
 @pytest.mark.parametrize(
     ("name", "value", "shown"),
     [
-        ("password", SECRET, None),
-        ("apiKey", SECRET, None),
-        ("httpHeaders", f"X-Access: {SECRET}", None),
-        ("url", "postgresql://ada:p@ss/w0rd@db.example.org/staff", "postgresql://db.example.org/staff"),
-        (
-            "url",
-            "jdbc:mysql://db.example.org/staff?user=ada&password=w0rd",
-            "jdbc:mysql://db.example.org/staff?user=ada",
-        ),
-        ("url", "jdbc:sqlserver://db.example.org;PWD={w0;rd}", "jdbc:sqlserver://db.example.org"),
-        ("url", "jdbc:oracle:thin:ada/w0rd@db.example.org", "jdbc:oracle:thin:db.example.org"),
-        ("endpointURI", "https://example.org/sparql?access_token=w0rd", "https://example.org/sparql"),
-        ("queryParameters", "key=w0rd", ""),
-        ("table", f"a{SECRET}", None),
+        ("password", SECRET, MASK),
+        ("httpHeaders", f"Authorization: {SECRET}", f"Authorization: {MASK}"),
+        ("url", "postgresql://ada:p@ss/w0rd@db.example.org/staff", f"postgresql://ada:{MASK}@db.example.org/staff"),
+        ("url", "jdbc:sqlserver://db.example.org;PWD={w0;rd}", f"jdbc:sqlserver://db.example.org;PWD={MASK}"),
+        ("queryParameters", "key=w0rd", f"key={MASK}"),
     ],
 )
 def test_credentials_are_never_given(tmp_path, name, value, shown):
     context = context_of(tmp_path, **{name: value})
-    expected = [] if shown is None else [shown]
+    expected = [shown]
     assert transform("datasetParameter", [], {"dataset": "people", "key": name}, context) == expected
     (whole,) = transform("inputTaskAttributes", [], {}, context)
     assert list(json.loads(whole)["data"]["parameters"].values()) == expected
@@ -120,6 +113,20 @@ def test_sensitive_variables_and_those_made_from_them_stay_out_of_values(tmp_pat
     context = context_of(tmp_path, templates={"table": template}, table=SECRET.upper())
     assert transform("TemplateTransformer", [], {"template": template}, context) is ValueError
     assert transform("datasetParameter", [], {"dataset": "people", "key": "table"}, context) == []
+
+
+@pytest.mark.parametrize(
+    "expression", ["input1 | upper", "input1 | trim | lower", "project.year | trim", "input1 | title"]
+)
+@pytest.mark.parametrize("values", [[], [" ΟΔΟΣ İß\x1c\xa0"], [" a ", "B "]])
+def test_a_template_gives_the_same_on_columns_as_in_jinja(context, expression, values):
+    template = "<{{" + expression + "}}>"
+    on_columns, in_jinja = (
+        transform("TemplateTransformer", [values], {"template": each}, context)
+        for each in (template, "{% if true %}" + template + "{% endif %}")
+    )
+    assert on_columns is not ValueError
+    assert on_columns == in_jinja
 
 
 def test_a_template_reads_the_execution_variable_that_was_set_before(context):

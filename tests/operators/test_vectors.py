@@ -3,11 +3,8 @@
 import json
 
 import pytest
-from stopwordsiso import stopwords
 
-from sericin.kg.guards.files import FileGuard
 from sericin.kg.operators.transformer import TRANSFORMERS
-from sericin.kg.plugins.context import PluginContext
 from tests.operators.running import transform
 from tests.reference import SHARED, needs_shared
 
@@ -28,8 +25,8 @@ EXAMPLES = [
     for number, example in enumerate(plugin.examples, 1)
 ]
 
-# The vectors of this transformer presume a file of English stop words, and do not name it.
-UNSTATED_PARAMETERS = {"removeStopWords": {"stopWordList": "english.txt"}}
+# The vectors of its transformer leave it out, and presume English stop words.
+OPTIONAL_HERE = {"stopWordList"}
 
 # Silk's harness takes an error for an empty result, and a vector of each of these relies on that.
 REFUSING_FOR_EMPTY = {"aggregateNumbers", "numOperation"}
@@ -47,15 +44,7 @@ WITHOUT_EXAMPLE = dict.fromkeys(GEOCODERS, "needs a service") | {
     "inputFileAttributes": "needs a file",
     "inputTaskAttributes": "needs a project",
     "readParameter": "needs a file",
-    "removeStopWords": "needs a file",
 }
-
-
-@pytest.fixture(scope="module")
-def context(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("files")
-    (folder / "english.txt").write_text("\n".join(stopwords("en")), encoding="utf-8")
-    return PluginContext(files=FileGuard(folder))
 
 
 @needs_shared
@@ -66,12 +55,11 @@ def test_the_catalogue_is_read():
 
 @needs_shared
 @pytest.mark.parametrize(("plugin_id", "vector"), VECTORS)
-def test_published_vector(plugin_id, vector, context):
+def test_published_vector(plugin_id, vector):
     assert TRANSFORMERS[plugin_id].id == plugin_id  # or an unknown id would pass for the expected error
-    parameters = UNSTATED_PARAMETERS.get(plugin_id, {}) | vector["parameters"]
     expected = vector.get("output", ValueError)
     accepted = [expected, ValueError] if expected == [] and plugin_id in REFUSING_FOR_EMPTY else [expected]
-    assert transform(plugin_id, vector["inputs"], parameters, context) in accepted
+    assert transform(plugin_id, vector["inputs"], vector["parameters"]) in accepted
 
 
 @needs_shared
@@ -83,7 +71,9 @@ def test_published_parameters(published):
     assert declared.keys() - ADDED_PARAMETERS.get(plugin.id, ()) == {each["id"] for each in published["parameters"]}
     for expected in published["parameters"]:
         parameter = declared[expected["id"]]
-        assert parameter.required == expected.get("required", False), parameter.id
+        assert parameter.required == (expected.get("required", False) and parameter.id not in OPTIONAL_HERE), (
+            parameter.id
+        )
         assert parameter.default_text == (expected.get("default") or ""), parameter.id
         assert set(expected.get("enum") or ()) <= set(parameter.choices), parameter.id
 

@@ -10,9 +10,8 @@ from sericin.kg.operators.positions import patched
 from sericin.kg.operators.transformer import Transformer, each_distinct, each_value, transformer
 from sericin.kg.plugins.registry import Example
 
-_PLAIN_LETTERS = dict(
-    zip("ßæøŁłÐðĐđÞþ©", ["ss", "ae", "o", "l", "l", "d", "d", "d", "d", "th", "th", "c"], strict=True)
-)
+_SPELLINGS = {"ß": "ss", "æ": "ae", "ø": "o", "Łł": "l", "ÐðĐđƉɖ": "d", "Þþ": "th", "©": "c"}
+_PLAIN_LETTERS = {letter: plain for letters, plain in _SPELLINGS.items() for letter in letters}
 
 
 def _deleting(pattern: str) -> Transformer:
@@ -49,9 +48,14 @@ def remove_blanks() -> Transformer:
     return each_value(lambda values: values.str.replace_all(" ", "", literal=True))
 
 
-@transformer("normalizeChars", "Normalize chars", "Linguistic", Example([["Große Tørv-Café"]], ["Grosse Torv-Cafe"]))
+@transformer(
+    "normalizeChars",
+    "Normalize chars",
+    "Linguistic",
+    Example([["Große Tørv-Café", "aɖe"]], ["Grosse Torv-Cafe", "ade"]),
+)
 def normalize_chars() -> Transformer:
-    """Removes accents and modifier symbols such as `^`, and spells `ß æ ø Ł ł Ð ð Đ đ Þ þ ©` in plain letters."""
+    """Removes accents and modifier symbols such as `^`, and spells `ß æ ø Ł ł Ð ð Đ đ Ɖ ɖ Þ þ ©` in plain letters."""
 
     def normalize(values: pl.Series) -> pl.Series:
         bare = values.str.normalize("NFD").str.replace_all(r"[\u0300-\u036F\p{Lm}\p{Sk}]+", "")

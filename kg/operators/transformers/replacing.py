@@ -117,7 +117,7 @@ def _read_table(path: Path, sheet_name: str, skip_lines: int) -> pl.DataFrame:
         names = workbook.sheet_names
         if sheet_name and sheet_name not in names:
             raise InvalidInputError(f"There is no sheet '{sheet_name}'." + did_you_mean(sheet_name, names))
-        sheet = workbook.get_sheet_by_name(sheet_name) if sheet_name else workbook.get_sheet_by_index(0)
+        sheet = workbook.get_sheet_by_name(sheet_name or next(iter(names), ""), load_merged_cells=False)
         if sheet.width < 2:
             raise InvalidInputError("The sheet needs two columns: the values, and what replaces them.")
         rows = [[cell_text(value) or "" for value in row[:2]] for row in islice(sheet.iter_rows(), skip_lines, None)]

@@ -91,12 +91,16 @@ def remove_remote_stop_words(
     return _removing(lambda: _downloaded(context.network, stop_word_list_url).splitlines(), separator)
 
 
-@transformer("removeStopWords", "Remove stop words", "Filter")
+@transformer("removeStopWords", "Remove stop words", "Filter", Example([["The weavers of Lyon"]], ["weavers Lyon"]))
 def remove_stop_words(
     context: PluginContext,
     *,
-    stop_word_list: Annotated[FileName, "A UTF-8 file of up to 16 MB, with one word to a line."],
+    stop_word_list: Annotated[
+        FileName | None, "A UTF-8 file of up to 16 MB, with one word to a line. Empty means the English list."
+    ] = None,
     separator: _Separator = _SEPARATOR,
 ) -> Transformer:
     """Removes the words of a list, whatever their case, and leaves one space between the others."""
+    if stop_word_list is None:
+        return _removing(_english, separator, ignore_case=True)
     return _removing(lambda: read_text(context.files, stop_word_list).lower().splitlines(), separator, ignore_case=True)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
@@ -18,13 +17,6 @@ from sericin.kg.operators.transformers.hashes import Algorithm, hashlib_name
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import FileName
 from sericin.kg.plugins.templates import public_variables, render
-
-# What these operators give ends up in outputs, so they leave out whatever merely resembles a credential.
-_SECRET_NAME = "(?i:pass|pwd|secret|token|key|credential|auth|signature|cookie|headers)"
-_USER_INFO = re.compile(r"(?s)(://|\Ajdbc:\w+:\w+:(?!//)).*@")
-_SECRET_OPTION = re.compile(
-    rf"(?:\A|[?&;:,\s])(?:[\w.-]{{0,50}}{_SECRET_NAME}[\w.-]{{0,50}}|sig|appid|jwt)\s*=.*", re.DOTALL
-)
 
 
 def _once(find: Callable[[], list[str]]) -> Transformer:
@@ -61,13 +53,10 @@ def _visible_parameters(task: DatasetTask, project: Project) -> dict[str, str]:
     return values
 
 
-def _public_parameters(task: DatasetTask, project: Project) -> dict[str, str]:
-    secrets = [variable.value for variable in project.variables if variable.sensitive and variable.value]
-    return {
-        name: _SECRET_OPTION.sub("", _USER_INFO.sub(r"\1", value))
-        for name, value in _visible_parameters(task, project).items()
-        if not re.search(_SECRET_NAME, name) and not any(secret in value for secret in secrets)
-    }
+def _public_parameters(task_id: str, context: PluginContext) -> dict[str, str]:
+    """What these operators give ends up in outputs, so it comes from the project whose credentials are masked."""
+    task = context.masked_project.tasks.get(task_id)
+    return _visible_parameters(task, context.masked_project) if isinstance(task, DatasetTask) else {}
 
 
 def _instant(moment: datetime) -> str:
@@ -88,15 +77,15 @@ def _metadata(task: Task) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value}
 
 
-def _described(task: Task, project: Project) -> dict[str, Any]:
+def _described(task: Task, context: PluginContext) -> dict[str, Any]:
     kind = kind_of(task).capitalize()
     data: dict[str, Any] = {"taskType": kind, "type": kind_of(task)}
     if isinstance(task, DatasetTask):
-        data |= {"type": task.type, "parameters": _public_parameters(task, project), "readOnly": task.read_only}
+        data |= {"type": task.type, "parameters": _public_parameters(task.id, context), "readOnly": task.read_only}
     elif isinstance(task, TransformTask):
         selection = {"inputId": task.selection.input_id, "typeUri": task.selection.type_uri}
         data["parameters"] = {"selection": selection, "output": task.output or ""}
-    return {"id": task.id, "project": project.id, "taskType": kind, "metadata": _metadata(task), "data": data}
+    return {"id": task.id, "project": context.project.id, "taskType": kind, "metadata": _metadata(task), "data": data}
 
 
 def _texts(node: object) -> list[str]:
@@ -111,10 +100,10 @@ def input_task_attributes(
     *,
     path: Annotated[str, "Such as `metadata/modified` or `data/parameters/file`. Empty gives the whole JSON."] = "",
 ) -> Transformer:
-    """Gives a part of the input task's JSON, which here has neither credentials nor mapping rules."""
+    """Gives a part of the input task's JSON, with credentials masked and without mapping rules."""
 
     def find() -> list[str]:
-        node: Any = _described(_input_task(context), context.project)
+        node: Any = _described(_input_task(context), context)
         for step in filter(None, path.split("/")):
             node = node.get(step) if isinstance(node, Mapping) else None
         return _texts(node)
@@ -131,13 +120,13 @@ def dataset_parameter(
     key: Annotated[str, "A parameter that the dataset sets, or `label`, `description`, `created` or `modified`."],
     lang: Annotated[str, "Has no effect, since a dataset is described in one language."] = "",
 ) -> Transformer:
-    """Gives a parameter of a dataset, or one of its metadata. It never gives a credential."""
+    """Gives a parameter of a dataset, or one of its metadata. A credential is masked as `********`."""
 
     def find() -> list[str]:
         if project not in ("", "cmem", context.project.id):
             raise InvalidInputError(f"A rule of '{context.project.id}' cannot read a dataset of project '{project}'.")
         task = context.project.task_of(DatasetTask, dataset)
-        return _texts((_metadata(task) | _public_parameters(task, context.project)).get(key))
+        return _texts((_metadata(task) | _public_parameters(dataset, context)).get(key))
 
     return _once(find)
 
