@@ -2,6 +2,10 @@
 
 import json
 import math
+import os
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -130,3 +134,16 @@ def test_edge(metric, source, target, parameters, expected):
 def test_a_bad_parameter_is_named(metric, parameter, value):
     with pytest.raises(InvalidInputError, match=f"'{metric}'.*'{parameter}'"):
         MEASURES[metric].build({parameter: value}, PluginContext())
+
+
+def test_kernels_run_where_no_cache_can_be_written():
+    # This locator serves only notebooks, which leaves none, as on a read-only system.
+    environment = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
+    code = (
+        "from tests.linking.samples import compare, links, named;"
+        "print(links(compare('jaccard', 'x', 1), named('s', x=[['a', 'b']]), named('t', x=[['a']])))"
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code], env=environment, cwd=Path(__file__).parents[2], text=True
+    )
+    assert printed == "[('s0', 't0', 0.5)]\n"
