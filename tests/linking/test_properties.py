@@ -191,3 +191,16 @@ def test_keys_of_several_comparisons_are_combined_without_loss():
     candidates = int(statuses[-1].split()[2].replace(",", ""))
     # Any one of the three would leave some 2% of the pairs or more.
     assert 0 < len(found) / 2 < candidates < 0.01 * 1500**2
+
+
+@pytest.mark.parametrize(("metric", "threshold"), [("levenshtein", 0.05), ("levenshteinDistance", 3)])
+def test_sifting_many_long_texts_loses_no_pair(metric, threshold):
+    rng, alphabet = random.Random(metric), "abcdefghijklmnopqrstuvwxyz é"
+    stems = ["".join(rng.choices(alphabet, k=rng.randint(30, 70))) for _ in range(20_000)]
+    sources, targets = ([mistyped(rng, stems, alphabet) for _ in range(5000)] for _ in range(2))
+    _, compared = prepared(metric, {}, [[each] for each in sources], [[each] for each in targets], threshold)
+    *_, scanning = compared.blockings(threshold)
+    scorer = Levenshtein.normalized_distance if metric == "levenshtein" else Levenshtein.distance
+    near = cdist(sources[:400], targets, scorer=scorer, dtype=np.float64) <= threshold
+    assert near.sum() > 30
+    assert {pair for pair in sharing_a_key(scanning) if pair[0] < 400} == set(map(tuple, np.argwhere(near).tolist()))

@@ -69,8 +69,7 @@ class _Grams(Jaccard, SketchedValues):
     def _sketches(self) -> SketchScan:
         words = sketch_words(self.source.mean_count, self.target.mean_count)
         sides = (
-            Sketched(sketches_of(each.take, each.counts, words), each.counts, np.zeros(len(each), np.uint16))
-            for each in (self.source, self.target)
+            Sketched(sketches_of(each.take, each.counts, words), each.counts) for each in (self.source, self.target)
         )
         return SketchScan(*sides)
 

@@ -1,27 +1,30 @@
 """The Levenshtein distance between values."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from sericin.kg.operators.measure import SLACK
-from sericin.kg.operators.measuring.closest import ComparedValues
+from sericin.kg.operators.measuring.closest import SketchedValues
 from sericin.kg.operators.measuring.keys import Blocking
 from sericin.kg.operators.measuring.ragged import Floats, Ints
 from sericin.kg.operators.measuring.segments import segment_blockings
-from sericin.kg.operators.measuring.sketches import sketch_words
+from sericin.kg.operators.measuring.sketches import Sketched, SketchScan, sketch_words
 from sericin.kg.operators.measuring.texts import Texts
 
 if TYPE_CHECKING:
     from rapidfuzz.process import Matcher
 
 _MOST_EDITS = 1 << 30
+# For shorter texts RapidFuzz is as quick as sketches are, and for fewer pairs it is done before Numba has loaded.
+_LONG_TEXT = 30
+_MANY_PAIRS = 20_000_000
 
 
-class Edits(ComparedValues):
+class Edits(SketchedValues):
     """As in Silk, values whose lengths alone differ by more than the threshold are infinitely far apart.
 
     A `relative` distance is divided by the length of the longer value.
@@ -38,9 +41,11 @@ class Edits(ComparedValues):
         self.sketches = self._source.sketches(words), self._target.sketches(words)
         self._strings = self._source.strings.to_numpy(), self._target.strings.to_numpy()
         self.cost = 0.5 + self._source.mean_length / 20
+        self._matching_cost = 0.05 + self._source.mean_length * self._target.mean_length / 2000
+        self._sifts = cache(self._sifting_pays)
 
     def scan_cost(self, limit: float) -> float:
-        return 0.05 + self._source.mean_length * self._target.mean_length / 2000
+        return super().scan_cost(limit) if self._sifts(limit) else self._matching_cost
 
     def distances(self, sources: Ints, targets: Ints, limit: float) -> Floats:
         from rapidfuzz.process import cpdist
@@ -61,14 +66,32 @@ class Edits(ComparedValues):
         return distances
 
     def scan(self, sources: Ints, limit: float) -> tuple[Ints, Ints]:
+        if self._sifts(limit):
+            return super().scan(sources, limit)
         offsets, targets, _ = self._matcher.within(self._strings[0][sources].tolist(), score_cutoff=self._cutoff(limit))
         return np.repeat(np.arange(len(sources)), np.diff(offsets).astype(np.int64)), targets.astype(np.int64)
 
     def blockings(self, limit: float) -> Iterator[Blocking]:
-        def allowance(longer: Ints) -> Ints:
-            return np.minimum(limit * (longer if self._relative else 1) + SLACK, longer).astype(np.int64)
+        return segment_blockings(self._source.units, self._target.units, partial(self._allowance, limit))
 
-        return segment_blockings(self._source.units, self._target.units, allowance)
+    def _allowance(self, limit: float, longer: Ints) -> Ints:
+        return np.minimum(limit * (longer if self._relative else 1) + SLACK, longer).astype(np.int64)
+
+    def _sifting_pays(self, limit: float) -> bool:
+        is_large = self._source.mean_length >= _LONG_TEXT and self.source_count * self.target_count >= _MANY_PAIRS
+        return is_large and super().scan_cost(limit) < self._matching_cost
+
+    def _possible(self, sources: Ints, limit: float) -> tuple[Ints, Ints]:
+        def changed_letters(left: Ints, right: Ints) -> Ints:
+            edits, gaps = self._allowance(limit, np.maximum(left, right)), np.abs(left - right)
+            return np.where(gaps > edits, -1, 2 * edits - gaps)
+
+        return self._sketches.alike(sources, changed_letters)
+
+    @cached_property
+    def _sketches(self) -> SketchScan:
+        lengths = (self._source.lengths, self._target.lengths)
+        return SketchScan(*map(Sketched, self.sketches, lengths, strict=True))
 
     @cached_property
     def _matcher(self) -> Matcher:

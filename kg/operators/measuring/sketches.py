@@ -36,7 +36,10 @@ def sketches_of(members: Callable[[Ints], tuple[Ints, Ints]], sizes: Ints, words
 class Sketched:
     sketches: Sketches
     sizes: Ints
-    marks: NDArray[np.uint16]  # sets with equal marks may be allowed to differ more
+    marks: NDArray[np.uint16] | None = None  # sets with equal marks may be allowed to differ more
+
+    def marks_of(self, rows: Ints) -> NDArray[np.uint16]:
+        return np.zeros(len(rows), np.uint16) if self.marks is None else self.marks[rows]
 
 
 class SketchScan:
@@ -46,7 +49,7 @@ class SketchScan:
         starts = np.flatnonzero(run_starts(target.sizes[self._order]))
         self._sizes = target.sizes[self._order[starts]]
         columns = np.ascontiguousarray(target.sketches[self._order].T)
-        self._target = np.append(starts, len(self._order)), columns, target.marks[self._order]
+        self._target = np.append(starts, len(self._order)), columns, target.marks_of(self._order)
         self.cost = (1 + len(columns)) / 200  # of one pair
 
     def alike(self, sources: Ints, *most_differing: Callable[[Ints, Ints], Ints]) -> tuple[Ints, Ints]:
@@ -58,6 +61,6 @@ class SketchScan:
 
         source = self._source
         bounds = np.stack([allowance(source.sizes[sources, None], self._sizes) for allowance in most_differing], -1)
-        alike = alike_sketches(source.sketches[sources], source.marks[sources], bounds, self._target)
+        alike = alike_sketches(source.sketches[sources], source.marks_of(sources), bounds, self._target)
         owners, positions = np.divmod(np.flatnonzero(alike), max(1, len(self._order)))
         return owners, self._order[positions]
