@@ -74,9 +74,11 @@ def detect_charset(member: Member) -> str:
 
 
 def _detect(block: bytes) -> str:
+    sample = _telling_part(block)
+    if b"\0" not in sample and _is_utf8(sample):
+        return "UTF-8-BOM" if block.startswith(codecs.BOM_UTF8) else "UTF-8"
     import chardet
 
-    sample = _telling_part(block)
     guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_CHARSETS)
     readings: dict[str, tuple[str, float]] = {}  # charsets that give the same text are no rivals
     for guess in guesses:
@@ -96,14 +98,23 @@ def _detect(block: bytes) -> str:
 
 def _telling_part(block: bytes) -> bytes:
     """The words beyond ASCII, since ids and figures would drown them. If the first is UTF-8, a bad one is damage."""
-    if b"\0" in block[:100] or not (found := _BEYOND_ASCII.search(block)):
+    if (
+        b"\0" in block[:100]
+        or block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        or not (found := _BEYOND_ASCII.search(block))
+    ):
         return block[:_SAMPLE_SIZE]
     start = max(found.start() - 20, 0)
     words = [word for word in _WORD.findall(block, start, start + _SAMPLE_SIZE) if not word.isascii()]
-    is_utf8 = words[0].decode(errors="ignore").encode() == words[0]
-    telling = words[:1] if is_utf8 else [word for word in words if not _SAY_NOTHING.issuperset(word)] or words
+    telling = (
+        words[:1] if _is_utf8(words[0]) else [word for word in words if not _SAY_NOTHING.issuperset(word)] or words
+    )
     # Blanks follow, since a character that is cut short at the very end would pass for UTF-8.
     return b" ".join(dict.fromkeys(telling)) + b"   "
+
+
+def _is_utf8(data: bytes) -> bool:
+    return data.decode(errors="ignore").encode() == data
 
 
 def _converter(charset: str) -> Callable[[bytes], bytes]:

@@ -17,13 +17,21 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, BinaryIO
 
 from sericin.kg.datasets.dataset import StagedFile, Staging
-from sericin.kg.guards.archives import check_expansion, open_zip, reporting_damage, zipped_files
+from sericin.kg.guards.archives import (
+    MAX_RATIO,
+    SIZE_AT_ANY_RATIO,
+    check_expansion,
+    open_zip,
+    reporting_damage,
+    zipped_files,
+)
 from sericin.kg.model.errors import InvalidInputError, located
 from sericin.kg.model.names import identifier_characters
 from sericin.kg.operators.java_regex import JavaRegex
 from sericin.kg.plugins.context import PluginContext
 
 _BUFFER_SIZE = 2**16
+_PROBE_SIZE = 2**14
 _ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 
 
@@ -94,6 +102,7 @@ def members(context: PluginContext, name: str, zip_file_regex: str | None = ".*"
     with located(place), reporting_damage(), path.open("rb") as file:
         start = file.read(16)
     if compression := next((each for each in _COMPRESSIONS.values() if re.match(each.signature, start)), None):
+        _refuse_bomb_early(path, place, compression)
         yield Member(plain_name(name), place, partial(_open_compressed, path, place, compression))
     elif zip_file_regex is not None and start.startswith(_ZIP_SIGNATURES):
         yield from _entries(path, name, zip_file_regex)
@@ -124,6 +133,21 @@ def _open_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, place: str) ->
 def _open_compressed(path: Path, place: str, compression: _Compression) -> BinaryIO:
     packed = path.open("rb")
     return io.BufferedReader(_Unpacking(compression.reader(packed), place, packed), _BUFFER_SIZE)
+
+
+def _refuse_bomb_early(path: Path, place: str, compression: _Compression) -> None:
+    """Unpacking is far quicker than mapping, so a file that starts like a bomb is first unpacked to no purpose."""
+    with path.open("rb") as file:
+        start = io.BytesIO(file.read(_PROBE_SIZE))
+    try:
+        with reporting_damage(), compression.reader(start) as stream:
+            is_suspect = len(stream.read(_PROBE_SIZE * MAX_RATIO)) == _PROBE_SIZE * MAX_RATIO
+    except InvalidInputError:  # the start ends sooner
+        return
+    if is_suspect:
+        with _open_compressed(path, place, compression) as stream:
+            for _ in range(4 * SIZE_AT_ANY_RATIO // _BUFFER_SIZE):
+                stream.read(_BUFFER_SIZE)
 
 
 class _Unpacking(io.RawIOBase):

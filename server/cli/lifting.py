@@ -83,7 +83,7 @@ def _source(name: str, context: PluginContext, zip_file_regex: str) -> DatasetTa
     """The extension tells the format; in an archive, those of its entries."""
     type_, parameters = _type_of(plain_name(name)), {"file": name}
     if type_ != "excel" and (entries := [each.entry for each in members(context, name, zip_file_regex) if each.entry]):
-        chosen = _data_files(name, entries, context)
+        chosen = _data_files(name, entries, type_, context)
         type_ = _type_of(chosen[0])
         if type_ in ("csv", "json", "xml"):
             parameters["zipFileRegex"] = rf"(?i)\.({'|'.join(sorted(set(map(_extension, chosen))))})$"
@@ -95,10 +95,12 @@ def _source(name: str, context: PluginContext, zip_file_regex: str) -> DatasetTa
     return DatasetTask(id="source", type=type_, parameters=parameters)
 
 
-def _data_files(archive: str, entries: Sequence[str], context: PluginContext) -> list[str]:
+def _data_files(archive: str, entries: Sequence[str], named_type: str | None, context: PluginContext) -> list[str]:
     """Beside other data, a .txt file is taken for notes."""
-    known = list(filter(_type_of, entries))
+    known = [each for each in entries if _type_of(each) and named_type in (None, _type_of(each))]
     chosen = [each for each in known if _extension(each) != "txt"] or known
+    if not chosen and named_type:
+        raise InvalidInputError(f"File '{archive}': it is a zip archive or a workbook, and holds no {named_type} file.")
     if not chosen:
         raise InvalidInputError(f"File '{archive}': the name '{entries[0]}' does not tell the format. {_EXTENSIONS}")
     if other := next((each for each in chosen if _type_of(each) != _type_of(chosen[0])), None):

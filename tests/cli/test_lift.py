@@ -133,6 +133,7 @@ def test_the_id_also_names_the_records_of_a_document_that_has_one(tmp_path):
 def test_all_data_files_of_an_archive_are_lifted(tmp_path):
     entries = {"d/A.CSV": "a\n1\n", "d/b.tsv": "b\n2\n", "README.txt": "Two tables"}
     assert documents(lifted(zipped(tmp_path / "a.zip", entries))) == [{"a": ["1"]}, {"b": ["2"]}]
+    assert "holds no json file" in refusal("lift", zipped(tmp_path / "a.json", entries), "-o", tmp_path / "out.nt")
     mixed = zipped(tmp_path / "b.zip", entries | {"c.geojson": '{"c": 3}'})
     assert "--set zipFileRegex=" in refusal("lift", mixed, "-o", tmp_path / "out.nt")
     assert documents(lifted(mixed, None, "--set", "zipFileRegex=json$")) == [{"c": ["3"]}]

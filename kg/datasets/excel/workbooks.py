@@ -1,20 +1,23 @@
 """The dataset `excel`."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import replace
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Self
 
-from sericin.kg.datasets.dataset import Staged, Staging, dataset
+from sericin.kg.datasets.dataset import SourcePath, Staged, Staging, dataset
+from sericin.kg.datasets.excel.excerpts import EXCERPT_ROWS, excerpt
 from sericin.kg.datasets.excel.reader import SheetReader, default_sheet, load_sheet, open_workbook, sheet_names
 from sericin.kg.datasets.excel.writer import write_workbook
 from sericin.kg.datasets.files import Member, members, plain_name, staged_file
 from sericin.kg.datasets.parts import choose_part, separate_tables
 from sericin.kg.datasets.tables import Table, TableDataset
-from sericin.kg.frames.entities import Entities, Schema
+from sericin.kg.frames.entities import Entities, Schema, Shape
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.mapping import MappingTarget
 from sericin.kg.model.names import form_encode
+from sericin.kg.model.tasks import Selection
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import FileName
 
@@ -43,9 +46,22 @@ class ExcelDataset(TableDataset):
         self._lines_to_skip = lines_to_skip
         self._has_header = has_header
         self._output_object_values = output_object_values
+        self._excerpt: Member | None = None
+
+    def read(self, selection: Selection, shape: Shape, limit: int | None = None) -> Iterator[Entities]:
+        if limit and limit <= EXCERPT_ROWS // 2 and (first_rows := self._first_rows()):
+            batches = list(TableDataset.read(first_rows, selection, shape, limit))
+            if sum(batch.height for batch in batches) == limit:
+                return iter(batches)
+        return super().read(selection, shape, limit)
+
+    def paths(self, selection: Selection, depth: int = 1, sample: int | None = 1000) -> list[SourcePath]:
+        first_rows = self._first_rows() if sample and sample <= EXCERPT_ROWS else None
+        found = TableDataset.paths(first_rows, selection, depth, sample) if first_rows else []
+        return found or super().paths(selection, depth, sample)
 
     def types(self) -> list[str]:
-        with open_workbook(self._member()) as workbook:
+        with open_workbook((self._first_rows() or self)._member()) as workbook:
             names = sheet_names(workbook)
             default = default_sheet(workbook).name if len(names) > 1 else None
         return sorted(names, key=lambda name: name != default)
@@ -74,7 +90,15 @@ class ExcelDataset(TableDataset):
         # Where sheets differ it stays unset, and is detected for each.
         return {"linesToSkip": str(found.pop())} if len(found) == 1 else {}
 
+    def _first_rows(self) -> Self | None:
+        """The dataset on an excerpt of a large workbook."""
+        first_rows = copy(self)
+        first_rows._excerpt = excerpt(self._member())
+        return first_rows if first_rows._excerpt else None
+
     def _member(self) -> Member:
+        if self._excerpt:
+            return self._excerpt
         is_archive = self._file.lower().endswith(".zip")
         found = list(members(self.context, self._file, r"(?i)\.(xls[xmb]?|ods)$" if is_archive else None))
         if len(found) != 1:
