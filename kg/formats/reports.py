@@ -4,9 +4,8 @@ import re
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from sericin.kg.model.names import NOT_IN_XML
 from sericin.kg.model.reports import RuleResult, RunReport
-
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def report_json(report: RunReport) -> dict[str, Any]:
@@ -50,7 +49,7 @@ def _filled(element: Element, value: object) -> Element:
             for member in value:
                 _filled(SubElement(element, "item"), member)
         case str():
-            element.text = _NOT_IN_XML.sub("\ufffd", value)
+            element.text = re.sub(NOT_IN_XML, "\ufffd", value)
         case int():
             element.text = str(value).lower()
     return element

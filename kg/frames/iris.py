@@ -18,6 +18,7 @@ def form_encoded(values: pl.Series) -> pl.Series:
 
 
 # The grammar of RFC 3987, which is what Oxigraph and other strict parsers accept.
+# As in Java, a scheme alone is none: it is what a pattern such as `urn:{id}` makes of an empty text.
 _UCS = r"\x{A0}-\x{D7FF}\x{F900}-\x{FDCF}\x{FDF0}-\x{FFEF}" + "".join(
     rf"\x{{{plane:X}{'1000' if plane == 14 else '0000'}}}-\x{{{plane:X}FFFD}}" for plane in range(1, 15)
 )
@@ -40,7 +41,7 @@ _IPV6 = "|".join(
     ]
 )
 _AUTHORITY = rf"(?:{_run(':')}@)?(?:\[(?:{_IPV6})\]|{_run('')})(?::[0-9]*)?"
-_PATH = rf"//{_AUTHORITY}(?:/{_run(':@/')})?|/?(?:{_run(':@', '+')}(?:/{_run(':@/')})?)?"
+_PATH = rf"//{_AUTHORITY}(?:/{_run(':@/')})?|/|/?{_run(':@', '+')}(?:/{_run(':@/')})?"
 _IRI = rf"\A[A-Za-z][A-Za-z0-9+.-]*:(?:{_PATH})(?:\?{_run(':@/?' + _PRIVATE)})?(?:#{_run(':@/?')})?\z"
 
 

@@ -20,6 +20,9 @@ type Prefixes = Mapping[str, str]
 
 DEFAULT_PREFIXES: Prefixes = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "xsd": XSD}
 
+# The characters that XML cannot hold, as a pattern that both Python and Polars read.
+NOT_IN_XML = r"[\x00-\x08\x0B\x0C\x0E-\x1F\uFFFE\uFFFF]"
+
 # Identifiers become file names, which most file systems cut off at 255 bytes.
 _IDENTIFIER = re.compile(r"[A-Za-z0-9_-]{1,240}")
 

@@ -17,7 +17,7 @@ from sericin.kg.transform.rejects import Rejects
 from sericin.kg.transform.report import Tally
 from sericin.kg.transform.sources import compile_transform, open_source
 from sericin.kg.transform.stream import map_source
-from sericin.kg.workflow.outputs import Output
+from sericin.kg.workflow.outputs import Output, open_outputs
 
 type Progress = Callable[[tuple[float | None, str]], None]  # the fraction done, where known, and a message
 
@@ -48,9 +48,10 @@ def _transform(
 ) -> RunResult:
     plan = compile_transform(task, context)
     source = open_source(task.selection.input_id, context, (task.id,))
-    output, error_output = Output.open(task.output, context), Output.open(task.error_output, context)
+    output, error_output = open_outputs(context, task.id, staging, task.output, task.error_output)
     rejects = Rejects(plan, error_output.error_property, staging.new_file()) if task.error_output else None
     tally = Tally()
+    staged_rejects: list[Staged] = []
 
     def entities() -> Iterator[Entities]:
         for mapped in map_source(task, plan, source, tally, limit=limit):
@@ -59,10 +60,13 @@ def _transform(
                     rejects.add(rejected)
             progress((None, f"{tally.entities:,} entities"))
             yield mapped.entities
+        # A database changes as soon as these batches end, so all else that can fail comes first.
+        if not (tally.entities or staging.partial):
+            _check_empty_result(task, tally, output, context)
+        if rejects:
+            staged_rejects.extend(error_output.write(rejects.schema, rejects.batches(), staging))
 
-    staged = output.write(plan.schema, entities(), staging)
-    if rejects:
-        staged += error_output.write(rejects.schema, rejects.batches(), staging)
+    staged = output.write(plan.schema, entities(), staging) + staged_rejects
     report = RunReport(
         task_id=task.id,
         unit="entities",
@@ -72,6 +76,16 @@ def _transform(
         warnings=context.warnings,
     )
     return RunResult(report, staged)
+
+
+def _check_empty_result(task: TransformTask, tally: Tally, output: Output, context: PluginContext) -> None:
+    """An empty source is a result. A source of which no entity gets a URI is a slip, such as a renamed column."""
+    if not tally.rows:
+        context.warn(f"The selection finds no entities in '{task.selection.input_id}'.")
+    elif task.root.uri_rule and output.would_lose_entities():
+        rule_id = task.root.uri_rule.id
+        causes = " ".join([tally.rules[rule_id].samples[0].describe(rule_id) + ".", *context.warnings[:3]])
+        raise InvalidInputError(f"No entity got a URI, so the last output of '{output.task.id}' is kept. {causes}")
 
 
 def compile_linking(task: LinkingTask, context: PluginContext) -> CompiledRule:
@@ -91,7 +105,7 @@ def _link(task: LinkingTask, context: PluginContext, staging: Staging, progress:
     if task.rule.operator is None:
         raise InvalidInputError(f"The linking task '{task.id}' has no rule yet.")
     rule = compile_linking(task, context)
-    output = Output.open(task.output, context)
+    (output,) = open_outputs(context, task.id, staging, task.output)
     report = RunReport(task_id=task.id, unit="links", warnings=context.warnings)
     started = time.monotonic()
 

@@ -1,18 +1,19 @@
 """Where a task writes."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import polars as pl
 
 from sericin.kg.datasets.dataset import Dataset, Staged, Staging, open_dataset
-from sericin.kg.frames.entities import Entities, Property, Schema
-from sericin.kg.model.errors import InvalidInputError, NotFoundError, SericinError
+from sericin.kg.datasets.rdf.graphs import graph_of
+from sericin.kg.frames.entities import Entities, Property, Schema, Shape
+from sericin.kg.model.errors import InvalidInputError, NotFoundError, SericinError, located
 from sericin.kg.model.linkage import LinkageRule
 from sericin.kg.model.mapping import URI, MappingTarget
-from sericin.kg.model.tasks import DatasetTask
+from sericin.kg.model.tasks import DatasetTask, Selection
 from sericin.kg.plugins.context import PluginContext
 
 
@@ -34,17 +35,54 @@ def output_task(output_id: str, context: PluginContext) -> DatasetTask:
     return task
 
 
+def open_outputs(context: PluginContext, task_id: str, staging: Staging, *output_ids: str | None) -> list[Output]:
+    """Refuses an output that would replace one of the task's inputs, or that shares its place with another."""
+    inputs = (context.project.tasks[each] for each in context.project.upstream(task_id))
+    read = {_place(each, context): each.id for each in inputs if isinstance(each, DatasetTask)}
+    landing = context
+    if staging.destination:
+        landing = replace(context, files=replace(context.files, folder=staging.destination, stand_ins={}))
+    outputs, written = [], set()
+    for output_id in output_ids:
+        if not output_id:
+            outputs.append(Output(DatasetTask(id="", type=""), _Nowhere(), landing))
+            continue
+        task = output_task(output_id, context)
+        outputs.append(Output(task, open_dataset(task, context), landing))
+        place = _place(task, landing)
+        if place in written:
+            raise InvalidInputError(f"The error output '{output_id}' writes where the output does. Give it its own.")
+        if place in read and outputs[-1].dataset.clears:
+            raise InvalidInputError(
+                f"The output '{output_id}' would replace what the task reads from '{read[place]}'. Choose another."
+            )
+        written.add(place)
+    return outputs
+
+
+def _place(task: DatasetTask, context: PluginContext) -> Hashable:
+    """Equal for datasets that stand for the same file, graph or table."""
+    if file := task.parameters.get("file"):
+        with located(f"Dataset '{task.id}'"):
+            return context.files.locate(file).resolve()
+    remote = (task.parameters.get(name, "").strip() for name in ("url", "table", "endpointURI", "graph"))
+    return graph_of(task, context.project) or (task.type, *remote)
+
+
 @dataclass(frozen=True, slots=True)
 class Output:
     task: DatasetTask
     dataset: Dataset
+    landing: PluginContext  # sees the files that this output will replace
 
-    @classmethod
-    def open(cls, output_id: str | None, context: PluginContext) -> Output:
-        if not output_id:
-            return cls(DatasetTask(id="", type=""), _Nowhere())
-        task = output_task(output_id, context)
-        return cls(task, open_dataset(task, context))
+    def would_lose_entities(self) -> bool:
+        if not self.task.id or not self.dataset.clears:
+            return False
+        try:
+            earlier = open_dataset(self.task, replace(self.landing, warnings=[]))
+            return any(batch.height for batch in earlier.read(Selection(), Shape(with_uris=False), limit=1))
+        except InvalidInputError:  # it does not exist yet, or is no good output
+            return False
 
     @property
     def error_property(self) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sericin.kg.datasets.dataset import DATASETS
-from sericin.kg.datasets.rdf.graphs import graph_of
+from sericin.kg.datasets.rdf.graphs import is_graph
 from sericin.kg.model.errors import InvalidInputError, did_you_mean
 from sericin.kg.model.mapping import ObjectRule, Rule
 from sericin.kg.model.names import form_encode, unused_identifier
@@ -43,7 +43,7 @@ def with_inputs(project: Project, inputs: Mapping[str, Path]) -> tuple[Project, 
         dataset = project.task_of(DatasetTask, dataset_id)
         if not file.is_file():
             raise InvalidInputError(f"The file '{file}' does not exist.")
-        if graph_of(dataset, project) or dataset.type in ("file", "sparqlEndpoint"):
+        if is_graph(dataset) or dataset.type in ("file", "sparqlEndpoint"):
             dataset, name = _as_rdf_file(dataset), str(file.absolute())
         else:
             name = f"{dataset_id}/{Path(dataset.parameters.get('file', '')).name}"
@@ -55,12 +55,18 @@ def with_inputs(project: Project, inputs: Mapping[str, Path]) -> tuple[Project, 
 def with_file_outputs(project: Project, task_id: str, warn: Callable[[str], None]) -> Project:
     """A graph is written to `DATASET.nt`, and a task without an output writes `TASK.nt`."""
     task = project.task(task_id)
-    for dataset in map(project.tasks.get, output_ids(task)):
-        if isinstance(dataset, DatasetTask) and graph_of(dataset, project):
-            project = project.with_task(with_parameters(_as_rdf_file(dataset), {"file": f"{dataset.id}.nt"}))
-    if isinstance(task, TransformTask | LinkingTask) and not task.output:
-        project = with_rdf_output(project, task, f"{task_id}.nt", warn)
-    return project
+    if not isinstance(task, TransformTask | LinkingTask):
+        return project
+    # The task may also read the graph, so the file is a dataset of its own.
+    files: dict[str | None, str] = {}
+    for dataset in filter(is_graph, map(project.tasks.get, output_ids(task))):
+        file = with_parameters(_as_rdf_file(dataset), {"file": f"{dataset.id}.nt"})
+        files[dataset.id] = unused_identifier(f"{dataset.id}-file", project.tasks, "")
+        project = project.with_task(replace(file, id=files[dataset.id]))
+    task = replace(task, output=files.get(task.output, task.output))
+    if isinstance(task, TransformTask):
+        task = replace(task, error_output=files.get(task.error_output, task.error_output))
+    return project.with_task(task) if task.output else with_rdf_output(project, task, f"{task_id}.nt", warn)
 
 
 def with_rdf_output(

@@ -80,6 +80,6 @@ def run_on_payload(
             raise InvalidInputError(f"Task '{task_id}' cannot run on {len(inputs)} posted datasets.")
     project = with_rdf_output(project, task, f"result.{extension}", context.warn)
     context = replace(context, project=project, files=replace(context.files, stand_ins=stand_ins))
-    (result,) = execute(context, task_id, staging, lambda _: None).staged
+    (result,) = execute(context, task_id, replace(staging, destination=staging.folder), lambda _: None).staged
     assert isinstance(result, StagedFile)
     return result.path

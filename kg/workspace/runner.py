@@ -60,9 +60,10 @@ class Runner:
         check_credentials(context.project, task_id)
         if limit is None:
             self._check_clearing(context, task_id)
-        inputs = map(context.project.task, context.project.upstream(task_id))
+        # An output is read too, to see whether an empty result would wipe it.
+        read = (*context.project.upstream(task_id), *output_ids(context.project.task(task_id)))
         with self._folder.scratch() as scratch:
-            with self._with_graphs(context, inputs) as context:
+            with self._with_graphs(context, map(context.project.tasks.get, read)) as context:
                 arguments = (context, task_id, Staging(scratch), report_progress, limit)
                 result = self._workers.submit(execute, *arguments, on_progress=on_progress).result(cancellation)
             cancellation.check()
@@ -70,7 +71,7 @@ class Runner:
             return self._commit(project_id, task_id, result, cancellation)
 
     @contextmanager
-    def _with_graphs(self, context: PluginContext, inputs: Iterable[Task]) -> Iterator[PluginContext]:
+    def _with_graphs(self, context: PluginContext, inputs: Iterable[Task | None]) -> Iterator[PluginContext]:
         with self._store.snapshot() if any(map(is_graph, inputs)) else nullcontext() as snapshot:
             yield replace(context, snapshot=snapshot)
 

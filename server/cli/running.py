@@ -5,14 +5,15 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from sericin.kg.datasets.dataset import StagedFile, Staging
+from sericin.kg.datasets.dataset import StagedFile
+from sericin.kg.datasets.rdf.graphs import is_graph
 from sericin.kg.formats.archives import ArchivedProject, open_archive
 from sericin.kg.guards.files import FileGuard, check_file_name
 from sericin.kg.guards.network import NetworkGuard
 from sericin.kg.model.errors import InvalidInputError, NotFoundError, did_you_mean, located
 from sericin.kg.plugins.context import PluginContext
-from sericin.kg.workflow.execution import execute
-from sericin.kg.workflow.standalone import with_file_outputs, with_inputs, with_settings
+from sericin.kg.workflow.graph_inputs import GraphlessRun
+from sericin.kg.workflow.standalone import with_inputs, with_settings
 from sericin.kg.workspace.admission import admitted_project, check_credentials
 from sericin.server.cli.output import check_replaceable, print_report, progress_bar, staging_folder
 
@@ -20,15 +21,17 @@ from sericin.server.cli.output import check_replaceable, print_report, progress_
 def run_export(export: Path, task: str, out: Path, inputs: Mapping[str, Path], settings: Mapping[str, str]) -> None:
     with open_archive(export) as found, staging_folder(out) as scratch:
         archived, task_id = _find_task(found, task)
-        project, stand_ins = with_inputs(with_settings(archived.project, settings), inputs)
+        graphs = {name: file for name, file in inputs.items() if is_graph(archived.project.task(name))}
+        others = {name: file for name, file in inputs.items() if name not in graphs}
+        project, stand_ins = with_inputs(with_settings(archived.project, settings), others)
         files = FileGuard(archived.folder_of_files(scratch / "files"), unrestricted=True, stand_ins=stand_ins)
         context = PluginContext(project=project, files=files, network=NetworkGuard(unrestricted=True))
         project = admitted_project(context)
         check_credentials(project, task_id)
-        context = replace(context, project=with_file_outputs(project, task_id, context.warn))
+        context = replace(context, project=project)
         swapped = ", ".join(f"{dataset}={file}" for dataset, file in inputs.items())
         with progress_bar(task_id) as progress, located(f"With {swapped}") if inputs else nullcontext():
-            result = execute(context, task_id, Staging(scratch), progress)
+            result = GraphlessRun(context, graphs, scratch, progress).run(task_id, out)
         written = {_place(out, each.name): each.path for each in result.staged if isinstance(each, StagedFile)}
         for target, path in written.items():
             target.parent.mkdir(parents=True, exist_ok=True)

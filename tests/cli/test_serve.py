@@ -30,7 +30,7 @@ def test_the_demo_links_the_example_and_query_works_with_and_without_the_server(
         assert "\n".join(PRICES) in server.banner
         assert sericin(*query).splitlines() == PRICES
         assert "1:9" in refusal("query", "SELECT {", "--data", tmp_path)
-        assert "open" in refusal("serve", "--data", tmp_path, "--port", "0")
+        assert "in use" in refusal("serve", "--data", tmp_path, "--port", "0")
         assert "--port" in refusal("serve", "--data", tmp_path / "other", "--port", server.url.rpartition(":")[2])
     assert server.process.returncode == 0
     assert sericin(*query).splitlines() == PRICES

@@ -51,7 +51,7 @@ def test_graphs_that_cannot_be_used(tmp_path):
         opened("eccencaDataPlatform", context, graph="people")
     with pytest.raises(InvalidInputError, match="needs the parameter 'graph'"):
         opened("eccencaDataPlatform", context).write(SCHEMA, [ENTITIES], Staging(tmp_path))
-    with pytest.raises(InvalidInputError, match="not available: it lives in a workspace"):
+    with pytest.raises(InvalidInputError, match="A graph lives in a workspace"):
         read(opened("inMemory", context))
 
 

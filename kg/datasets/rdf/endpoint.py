@@ -66,7 +66,7 @@ class SparqlEndpoint(RdfDataset):
         if page_size < 1 or min(sparql_timeout, pause_time, retry_count, retry_pause) < 0:
             raise InvalidInputError("'pageSize' must be at least 1, and times and retries cannot be negative.")
         self._graph = iri(graph, "graph") if graph else ""
-        self._clears = clear_graph_before_execution
+        self.clears = clear_graph_before_execution
         self._endpoint = Endpoint(
             url=url,
             update_url=update_url,
@@ -92,7 +92,7 @@ class SparqlEndpoint(RdfDataset):
         with path.open("wb") as file:
             write_entities(schema, batches, file)
         with self._connected() as client:
-            if self._clears and not staging.partial:
+            if self.clears and not staging.partial:
                 _replace_graph(client, self._graph, path)
             else:
                 _insert(client, self._graph, path)

@@ -1,7 +1,7 @@
 """Named graphs of the workspace as datasets."""
 
 from collections.abc import Iterable, Iterator
-from typing import Annotated
+from typing import Annotated, TypeGuard
 
 import polars as pl
 from pyoxigraph import NamedNode, Store
@@ -17,12 +17,13 @@ from sericin.kg.frames.parallel import map_in_order
 from sericin.kg.model.errors import ForbiddenError, InvalidInputError
 from sericin.kg.model.names import SYSTEM_GRAPHS
 from sericin.kg.model.project import Project
-from sericin.kg.model.tasks import DatasetTask
+from sericin.kg.model.tasks import DatasetTask, Task
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import Iri
 
 # Up to here, looking up each entity's triples is about as fast as scanning their predicates, or much faster.
 _FEW_ENTITIES = 5_000
+_NO_EFFECT = "Has no effect, since the graph is local."
 
 
 @dataset("eccencaDataPlatform", "Knowledge graph", "Embedded")
@@ -36,6 +37,15 @@ class GraphDataset(RdfDataset):
         graph: Annotated[Iri | None, "The graph's IRI. Without one, the dataset reads all data graphs."] = None,
         clear_graph_before_execution: ClearGraph = False,
         entity_list: EntityList = None,
+        endpoint: Annotated[str, _NO_EFFECT] = "default",
+        strategy: Annotated[str, _NO_EFFECT] = "parallel",
+        optimized_retrieve: Annotated[bool, _NO_EFFECT] = True,
+        streaming_upload: Annotated[bool, _NO_EFFECT] = False,
+        page_size: Annotated[int, _NO_EFFECT] = 100_000,
+        sparql_timeout: Annotated[int, _NO_EFFECT] = 0,
+        pause_time: Annotated[int, _NO_EFFECT] = 0,
+        retry_count: Annotated[int, _NO_EFFECT] = 3,
+        retry_pause: Annotated[int, _NO_EFFECT] = 1000,
     ) -> None:
         super().__init__(context, entity_list)
         if graph:
@@ -80,16 +90,18 @@ class GraphDataset(RdfDataset):
         from sericin.kg.store.snapshots import data_graphs, open_snapshot
 
         if self._context.snapshot is None:
-            raise InvalidInputError(
-                f"The graph {self.graph or 'store'} is not available: it lives in a workspace, and this run has none. "
-                "Run the task on a server, or read from an RDF file."
-            )
+            raise InvalidInputError("A graph lives in a workspace, and this run has none.")
         store = open_snapshot(self._context.snapshot)
         return store, [NamedNode(self.graph)] if self.graph else data_graphs(store)
 
 
 @dataset("inMemory", "In-memory graph", "Embedded")
-def in_memory(context: PluginContext, *, clear_graph_before_execution: ClearGraph = False) -> GraphDataset:
+def in_memory(
+    context: PluginContext,
+    *,
+    clear_graph_before_execution: ClearGraph = False,
+    workflow_scoped: Annotated[bool, "Has no effect outside a workflow."] = True,
+) -> GraphDataset:
     """A graph of the workspace for results in between. Its IRI comes from the ids of the project and the dataset."""
     return internal(context, clear_graph_before_execution=clear_graph_before_execution)
 
@@ -108,9 +120,14 @@ def internal(
     return GraphDataset(context, graph=graph, clear_graph_before_execution=clear_graph_before_execution)
 
 
+def is_graph(task: Task | None) -> TypeGuard[DatasetTask]:
+    """Whether the task is a dataset that lives in the workspace's store."""
+    return isinstance(task, DatasetTask) and task.type in ("eccencaDataPlatform", "inMemory", "internal")
+
+
 def graph_of(task: DatasetTask, project: Project) -> str | None:
     """The IRI of the workspace's graph that a dataset stands for, if it stands for one."""
-    if task.type not in ("eccencaDataPlatform", "inMemory", "internal"):
+    if not is_graph(task):
         return None
     opened = open_dataset(task, PluginContext(project=project))
     assert isinstance(opened, GraphDataset)

@@ -14,7 +14,7 @@ from sericin.kg.datasets.rdf.ntriples import write_entities, written_targets
 from sericin.kg.frames.entities import Entities, Schema
 from sericin.kg.frames.iris import are_iris
 from sericin.kg.model.errors import InvalidInputError
-from sericin.kg.model.names import RDF, Prefixes
+from sericin.kg.model.names import NOT_IN_XML, RDF, Prefixes
 
 # By name or extension, in lower case and without punctuation.
 _SYNTAXES = {
@@ -33,7 +33,7 @@ _SYNTAXES = {
 _CHOICES = "N-Triples, N-Quads, Turtle, TriG, N3, RDF/XML or JSON-LD"
 
 _RDF_XML_SYNTAX_TERMS = "RDF ID about bagID parseType resource nodeID datatype li aboutEach aboutEachPrefix Description"
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NOT_IN_XML = re.compile(NOT_IN_XML)
 
 
 def syntax_named(name: str) -> RdfFormat:

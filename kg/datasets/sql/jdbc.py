@@ -24,6 +24,8 @@ from sericin.kg.model.errors import InvalidInputError, RemoteError, SericinError
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import Multiline, Password
 
+_NO_TOKEN_LOGIN = "Has no effect. It serves the OAuth login of SQL Server, which Sericin does not read."
+
 
 @dataset("Jdbc", "SQL database", "Remote")
 class SqlDataset(TableDataset):
@@ -54,6 +56,12 @@ class SqlDataset(TableDataset):
         clear_table_before_execution: Annotated[bool, "Delete the table's rows as the new ones are written."] = False,
         retries: Annotated[int, "How often to try again if the database fails before it gives or takes a row."] = 0,
         pause: Annotated[int, "Milliseconds to wait before trying again."] = 2000,
+        charset: Annotated[str, "Has no effect, since the database converts its text."] = "UTF-8",
+        force_spark_execution: Annotated[bool, "Has no effect."] = False,
+        token_endpoint: Annotated[str, _NO_TOKEN_LOGIN] = "",
+        spn_name: Annotated[str, _NO_TOKEN_LOGIN] = "",
+        client_id: Annotated[str, _NO_TOKEN_LOGIN] = "",
+        client_secret: Annotated[Password | None, _NO_TOKEN_LOGIN] = None,
     ) -> None:
         if min(limit or 0, retries, pause) < 0:
             raise InvalidInputError("'limit', 'retries' and 'pause' cannot be negative.")
@@ -65,7 +73,8 @@ class SqlDataset(TableDataset):
         self._limit = limit
         self._write_strategy = write_strategy
         self._multiple_values = multiple_values_strategy
-        self._clears = clear_table_before_execution
+        self._deletes_rows = clear_table_before_execution
+        self.clears = clear_table_before_execution or write_strategy == "overwrite"
         self._retries = retries
         self._pause_seconds = pause / 1000
 
@@ -93,12 +102,12 @@ class SqlDataset(TableDataset):
         name = self._table or short_name(schema.type_uri).replace(".", "_")
         if not name:
             raise InvalidInputError("To be written, the dataset needs a 'table', or the mapping a type.")
-        path, staged = self._sqlite_target(staging) if isinstance(self._address, SqliteAddress) else (None, [])
         rows = spool(schema, batches, self._multiple_values, staging)
+        path, staged = self._sqlite_target(staging) if isinstance(self._address, SqliteAddress) else (None, [])
         with ExitStack() as stack:
             database = self._retried(lambda: stack.enter_context(self._connected(writing=True, path=path)))
             stack.enter_context(located(f"Table '{name}'"))
-            write_table(database, name, rows, self._write_strategy, clear=self._clears, partial=staging.partial)
+            write_table(database, name, rows, self._write_strategy, clear=self._deletes_rows, partial=staging.partial)
         return staged
 
     def _sqlite_target(self, staging: Staging) -> tuple[Path, list[Staged]]:

@@ -19,14 +19,13 @@ from sericin.kg.datasets.trees.writing import (
 from sericin.kg.frames.entities import Entities, Schema
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.mapping import MappingTarget
-from sericin.kg.model.names import RDF_TYPE
+from sericin.kg.model.names import NOT_IN_XML, RDF_TYPE
 
 _TEXT = "#text"
 _INDENT = "  "
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _TEXT_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
 _ATTRIBUTE_ESCAPES = _TEXT_ESCAPES | {'"': "&quot;", "\n": "&#10;", "\t": "&#9;"}
-_NOT_XML = r"[\x00-\x08\x0B\x0C\x0E-\x1F\uFFFE\uFFFF]"
 _XML_NAMESPACES = ("xml:", "http://www.w3.org/XML/1998/namespace#")
 
 
@@ -148,8 +147,8 @@ def _element_names(document: str) -> list[str] | None:
 
 
 def _escaped(values: pl.Series, name: str, escapes: dict[str, str]) -> pl.Series:
-    if len(unfit := values.filter(values.str.contains(_NOT_XML))):
-        character = unfit.str.extract(_NOT_XML, 0)[0]
+    if len(unfit := values.filter(values.str.contains(NOT_IN_XML))):
+        character = unfit.str.extract(NOT_IN_XML, 0)[0]
         raise InvalidInputError(
             f"the value {unfit[0][:80]!r} of '{name}' holds the character U+{ord(character):04X}, which XML forbids."
         )

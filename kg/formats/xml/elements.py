@@ -13,12 +13,13 @@ from lxml import etree
 from sericin.kg.formats.normal_form import MAX_DEPTH, TOO_DEEP
 from sericin.kg.formats.spellings import finite_number
 from sericin.kg.model.errors import InvalidInputError, did_you_mean, located
+from sericin.kg.model.names import NOT_IN_XML
 
 type Element = etree._Element
 
 _MAX_NESTING = 2 * MAX_DEPTH + 16  # an object rule takes two levels of XML, and the task around it a few more
 _PRESERVE = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
-_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufdd0\ufffe\uffff]")
+_UNWRITABLE = re.compile(f"{NOT_IN_XML}|\ufdd0")
 _ESCAPE = re.compile("\ufdd0(00[01][0-9A-F]|FDD0|FFF[EF])")
 
 

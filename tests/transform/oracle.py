@@ -1,0 +1,99 @@
+"""Maps JSON objects one at a time, by rules in Silk's JSON. It shares no code with the engine."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import product
+from urllib.parse import quote_plus
+
+TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
+VALID = {"StringValueType": r".*", "IntValueType": r"[+-]?[0-9]+", "UriValueType": r"urn:[^ ]+"}
+
+
+class SeveralValuesError(Exception):
+    pass
+
+
+@dataclass
+class Node:
+    """An entity or, without properties, a value."""
+
+    text: str
+    properties: dict = field(default_factory=dict)
+
+    def at(self, path):
+        nodes = [self]
+        for name in re.findall(r"<[^>]+>|[^/]+", path):
+            nodes = [child for node in nodes for child in node.properties.get(name.strip("<>"), [])]
+        return nodes
+
+
+def node_of(value):
+    if isinstance(value, str):
+        return Node(value)
+    members = {key: [node_of(each) for each in items] for key, items in value.items()}
+    return Node(f"urn:node:{value['id'][0]}", members)
+
+
+@dataclass
+class Interpreter:
+    triples: set = field(default_factory=set)
+    errors: Counter = field(default_factory=Counter)
+    entities_with_errors: int = 0
+
+    def entities(self, rule, node, is_root=False):
+        """One for each URI of the node."""
+        own = rule["rules"]
+        children = own["typeRules"] + own["propertyRules"]
+        failed = []
+        uris = [node.text if is_root else f"{node.text}/{rule['id']}"]
+        if own["uriRule"]:
+            uris = self.checked(own["uriRule"], node, failed, required=is_root or bool(children))
+        properties = {}
+        for child in children:
+            target = child.get("mappingTarget", {"uri": TYPE})
+            if child["type"] == "object":
+                found = [each for nested in node.at(child["sourcePath"]) for each in self.entities(child, nested)]
+            else:
+                found = list(map(Node, self.checked(child, node, failed)))
+            if target.get("isAttribute") and len(found) > 1:
+                raise SeveralValuesError
+            is_backward = target.get("isBackwardProperty")
+            if not is_backward:
+                properties.setdefault(target["uri"], []).extend(found)
+            for uri, each in product(uris, found):
+                self.triples.add((each.text, target["uri"], uri) if is_backward else (uri, target["uri"], each.text))
+        self.errors.update(failed)
+        self.entities_with_errors += bool(failed)
+        return [Node(uri, properties) for uri in uris]
+
+    def checked(self, rule, node, failed, required=False):
+        if rule["type"] == "type":
+            return [rule["typeUri"]]
+        problems = []
+        values = evaluated(rule["operator"], node, problems)
+        kind = rule["mappingTarget"]["valueType"]["nodeType"] if "mappingTarget" in rule else "UriValueType"
+        is_valid = all(re.fullmatch(VALID[kind], value) for value in values)
+        if problems or not is_valid or (required and not values):
+            failed.append(rule["id"])
+        return values if is_valid else []
+
+
+def evaluated(operator, node, problems):
+    if operator["type"] == "pathInput":
+        return [each.text for each in node.at(operator["path"])]
+    inputs = [evaluated(each, node, problems) for each in operator["inputs"]]
+    values = [value for each in inputs for value in each]
+    match operator["function"]:
+        case "constant":
+            return [operator["parameters"]["value"]]
+        case "concat":
+            return [operator["parameters"]["glue"].join(parts) for parts in product(*inputs)]
+        case "lowerCase":
+            return [value.lower() for value in values]
+        case "urlEncode":
+            return list(map(quote_plus, values))
+        case "validateRegex" if all(re.fullmatch(operator["parameters"]["regex"], value) for value in values):
+            return values
+    problems.append(operator)
+    return []
