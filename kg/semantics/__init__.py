@@ -1,0 +1,1 @@
+"""What vocabularies and data mean: browsing, profiling, matching, validation and reasoning."""

@@ -1,0 +1,1 @@
+"""Custom tasks: the steps of a workflow that are neither transforms nor linking tasks."""
