@@ -14,6 +14,11 @@ Iri = NewType("Iri", str)  # may be given with a prefix; the plugin sees it reso
 FileName = NewType("FileName", str)
 Multiline = NewType("Multiline", str)
 Password = NewType("Password", str)  # kept in the secret store
+Html = NewType("Html", str)
+Sparql = NewType("Sparql", str)
+Sql = NewType("Sql", str)
+TemplateText = NewType("TemplateText", str)
+KeyValuePairs = NewType("KeyValuePairs", str)  # YAML
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +52,11 @@ _TYPES: Mapping[object, tuple[str, str, Callable[[str], object]]] = {
     str: ("string", "text", str),
     Multiline: ("multiline string", "text", str),
     Password: ("password", "text", str),
+    Html: ("code-html", "text", str),
+    Sparql: ("code-sparql", "text", str),
+    Sql: ("code-sql", "text", str),
+    TemplateText: ("template", "text", str),
+    KeyValuePairs: ("keyValuePairs", "text", str),
     FileName: ("resource", "a file name", str),
     Iri: ("uri", "an IRI", str.strip),
     Char: ("char", "one character", _character),
