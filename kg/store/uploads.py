@@ -1,7 +1,8 @@
 """Turn RDF from a client into steps of a patch. A server calls this in a worker."""
 
 import codecs
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import batched, groupby
@@ -11,7 +12,7 @@ from types import SimpleNamespace
 from typing import IO, BinaryIO, cast
 from uuid import uuid4
 
-from pyoxigraph import BlankNode, DefaultGraph, Quad, Triple, parse
+from pyoxigraph import BlankNode, DefaultGraph, Quad, QuadParser, Triple, parse
 
 from sericin.kg.guards.rdf import screened
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError, located
@@ -100,11 +101,17 @@ def plan_upload(upload: Upload, folder: Path, max_bytes: int) -> list[Step]:
 
 
 def read_document(document: Document, base: str, graph: str | None, spool: Spool) -> None:
+    with parsed(document, base) as quads:
+        spool.add_quads(quads, graph)
+
+
+@contextmanager
+def parsed(document: Document, base: str) -> Iterator[QuadParser]:
     syntax = RDF_FORMATS[document.media_type]
     with screened(partial(_without_mark, document.path), document.name, syntax) as read, located(document.name):
         file = cast("IO[bytes]", SimpleNamespace(read=read))
         try:
-            spool.add_quads(parse(file, syntax, base_iri=base, rename_blank_nodes=True), graph)
+            yield parse(file, syntax, base_iri=base, rename_blank_nodes=True)
         except (SyntaxError, ValueError) as error:
             message = error.msg if isinstance(error, SyntaxError) else str(error)
             raise InvalidInputError(f"not valid {syntax.name}: {message[:500]}") from None

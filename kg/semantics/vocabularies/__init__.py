@@ -1,0 +1,1 @@
+"""Vocabularies: their terms and hierarchies, and search over their labels."""
