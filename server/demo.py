@@ -2,10 +2,8 @@
 
 import asyncio
 
-from sericin.kg.model.tasks import kind_of
 from sericin.kg.store.queries import Query
 from sericin.kg.workspace import example
-from sericin.kg.workspace.activities import ACTIVITIES
 from sericin.kg.workspace.workspace import Workspace
 
 
@@ -13,9 +11,8 @@ def run_example(workspace: Workspace) -> None:
     example.add_example(workspace)
     project = workspace.projects.get(example.PROJECT_ID)
     for task in filter(None, map(project.tasks.get, example.RUN_ORDER)):
-        for name in ACTIVITIES.get(kind_of(task), {}):
-            status = workspace.activities.get(project.id, task, name).start({}).result()
-            print(f"{task.metadata.label or task.id}. {status.message}")
+        status = workspace.activities.executing(project.id, task.id).start({}).finished.result()
+        print(f"{task.metadata.label or task.id}. {status.message}")
     print(f"\nWhat seeds of the garden's plants cost, joined over owl:sameAs:\n{asyncio.run(_prices(workspace))}")
 
 

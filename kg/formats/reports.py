@@ -37,19 +37,25 @@ def report_xml(report: RunReport) -> bytes:
     """The JSON form, with an element for each field and an `item` for each member of an array."""
     document = report_json(report)
     document["ruleResults"] = [{"rule": rule_id, **result} for rule_id, result in document["ruleResults"].items()]
-    return bytes(tostring(_filled(Element("ExecutionReport"), document), "utf-8"))
+    return xml_of("ExecutionReport", document)
+
+
+def xml_of(root: str, document: object) -> bytes:
+    return bytes(tostring(_filled(Element(root), document), "utf-8"))
 
 
 def _filled(element: Element, value: object) -> Element:
     match value:
         case dict():
             for name, member in value.items():
-                _filled(SubElement(element, name), member)
+                is_name = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.-]*", name)
+                key = {} if is_name else {"key": re.sub(NOT_IN_XML, "\ufffd", name)}
+                _filled(SubElement(element, name if is_name else "entry", key), member)
         case list():
             for member in value:
                 _filled(SubElement(element, "item"), member)
         case str():
             element.text = re.sub(NOT_IN_XML, "\ufffd", value)
-        case int():
+        case int() | float():
             element.text = str(value).lower()
     return element

@@ -24,10 +24,10 @@ class Workspace:
         self.folder.create_if_absent()
         self.folder.check_format()
         with ExitStack() as opened:
-            store = GraphStore(self.folder.store)
+            self.store = store = GraphStore(self.folder.store)
             opened.callback(store.close)
             self.folder.clear_scratch()
-            workers = WorkerPool(
+            self.workers = workers = WorkerPool(
                 size=settings.concurrent_runs + _PREVIEW_WORKERS,
                 preload=["sericin.kg.workflow.warm_up"],
                 memory_limit=settings.run_memory_bytes,
@@ -37,7 +37,7 @@ class Workspace:
             opened.callback(self.sparql.close)
             self.projects = Projects(self.folder, store, settings)
             self.runner = Runner(self.folder, store, self.projects, workers)
-            self.activities = Activities(self.runner, settings.concurrent_runs)
+            self.activities = Activities(self)
             opened.callback(self.activities.close)
             self.tasks = Tasks(self.projects, self.activities)
             self.transfers = Transfers(self.folder, self.projects, self.tasks, self.activities, workers)

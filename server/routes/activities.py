@@ -1,95 +1,112 @@
-"""Starting, watching and cancelling a task's activities."""
+"""Starting, watching and cancelling the activities of a task, a project or the workspace."""
 
 import asyncio
 
 from starlette.concurrency import run_in_threadpool
 
-from sericin.kg.formats.reports import report_json, report_xml
-from sericin.kg.model.errors import CancelledError, NotFoundError
-from sericin.kg.workspace.activities import Activity, Status
+from sericin.kg.formats.reports import report_xml, xml_of
+from sericin.kg.model.errors import NotFoundError
+from sericin.kg.model.reports import RunReport
+from sericin.kg.workspace.activities import Activity, Run
+from sericin.server.activity_json import status_json
 from sericin.server.calls import Call, Routes, xml_response
 from sericin.server.routes.tasks import TASK
 
 routes = Routes()
-ACTIVITY = f"{TASK}/activities/{{activity}}"
+_GLOBAL = "/workspace/globalWorkspaceActivities"
+_LISTS = (f"{TASK}/activities", "/workspace/projects/{project}/activities", _GLOBAL)
+
+
+def _paths(action: str) -> list[str]:
+    return [f"{path}/{{activity}}/{action}" for path in _LISTS]
+
+
+def _owner(call: Call) -> tuple[str, str]:
+    return call.request.path_params.get("project", ""), call.request.path_params.get("task", "")
 
 
 def _activity(call: Call) -> Activity:
-    return call.workspace.activities.get(call["project"], call.task, call["activity"])
+    return call.workspace.activities.get(*_owner(call), call["activity"])
 
 
-def _milliseconds(seconds: float | None) -> int | None:
-    return None if seconds is None else round(seconds * 1000)
+def _instance(call: Call) -> Activity:
+    """The one that the path or the query names, or else the latest."""
+    activities, activity = call.workspace.activities, _activity(call)
+    if (name := call.text("instance", "")) not in ("", *activity.type.names):
+        return activities.get(*_owner(call), name)
+    return [activity, *activities.instances(activity)][-1] if call["activity"] in activity.type.names else activity
 
 
-def _status(call: Call, label: str, status: Status) -> dict[str, object]:
-    cancelled = isinstance(status.error, CancelledError)
-    outcome = "Cancelled" if cancelled else "Failed" if status.error else "Successful"
-    return {
-        "project": call["project"],
-        "task": call["task"],
-        "activity": call["activity"],
-        "activityLabel": label,
-        "statusName": status.name,
-        "concreteStatus": outcome if status.name == "Finished" else status.name,
-        "isRunning": status.is_running,
-        "progress": None if status.fraction is None else round(status.fraction * 100, 1),
-        "message": status.message,
-        "failed": status.error is not None and not cancelled,
-        "cancelled": cancelled,
-        "exceptionMessage": status.error and str(status.error),
-        "queueTime": _milliseconds(status.queued),
-        "startTime": _milliseconds(status.started),
-        "lastUpdateTime": _milliseconds(status.updated),
-        "runtime": _milliseconds(status.started and status.updated - status.started),
-    }
+def _start(call: Call) -> tuple[Activity, Run]:
+    return call.workspace.activities.start(*_owner(call), call["activity"], call.settings())
 
 
-def _ids(call: Call) -> dict[str, object]:
-    return {"activityId": call["activity"], "instanceId": call["activity"]}
+def _ids(call: Call, activity: Activity) -> dict[str, object]:
+    instance_id = activity.address.instance_id if activity.type.instances else call["activity"]
+    return {"activityId": call["activity"], "instanceId": instance_id}
 
 
-@routes.on("POST", f"{ACTIVITY}/start")
+@routes.on("GET", *_LISTS)
+def list_activities(call: Call) -> object:
+    activities, owner = call.workspace.activities, _owner(call)
+    return [
+        {
+            "name": name,
+            "label": type_.plugin.label,
+            "description": type_.plugin.description,
+            "instances": [
+                {"id": each.address.instance_id} for each in activities.instances(activities.get(*owner, name))
+            ],
+        }
+        for type_ in activities.types(*owner)
+        for name in type_.names
+    ]
+
+
+@routes.on("POST", *_paths("start"))
 def start(call: Call) -> object:
-    _activity(call).start(call.settings())
-    return _ids(call)
+    activity, run = _start(call)
+    return _ids(call, activity) | {"runId": run.id}
 
 
-@routes.on("POST", f"{ACTIVITY}/startBlocking")
+@routes.on("POST", *_paths("startBlocking"))
 async def start_blocking(call: Call) -> object:
-    activity = await run_in_threadpool(_activity, call)
-    status = await asyncio.wrap_future(activity.start(call.settings()))
+    activity, run = await run_in_threadpool(_start, call)
+    status = await asyncio.wrap_future(run.finished)
     if status.error:
         raise type(status.error)(str(status.error))
-    return _ids(call) | _status(call, activity.label, status)
+    return _ids(call, activity) | status_json(activity, status, call["activity"])
 
 
-@routes.on("POST", f"{ACTIVITY}/cancel")
+@routes.on("POST", *_paths("cancel"))
 def cancel(call: Call) -> None:
-    _activity(call).cancel()
+    _instance(call).cancel()
 
 
-@routes.on("GET", f"{ACTIVITY}/status")
+@routes.on("GET", *_paths("status"))
 def get_status(call: Call) -> object:
-    activity = _activity(call)
-    return _status(call, activity.label, activity.status)
+    activity = _instance(call)
+    return status_json(activity, activity.status, call["activity"])
 
 
-@routes.on("GET", f"{ACTIVITY}/config")
+@routes.on("GET", *_paths("config"))
 def get_config(call: Call) -> object:
     return dict(_activity(call).config)
 
 
-@routes.on("POST", f"{ACTIVITY}/config")
+@routes.on("POST", *_paths("config"))
 def configure(call: Call) -> None:
     _activity(call).configure(call.settings())
 
 
-@routes.on("GET", f"{ACTIVITY}/value")
+@routes.on("GET", *_paths("value"))
 def get_value(call: Call) -> object:
-    status = _activity(call).status
-    if status.report is None:
-        raise NotFoundError(f"The activity has no report. Its status is: {status.message}")
-    if call.wants_xml(by_default=True):
-        return xml_response(report_xml(status.report))
-    return report_json(status.report)
+    activity = _instance(call)
+    status, type_ = activity.status, activity.type
+    if (value := status.value) is None:
+        raise NotFoundError(f"The activity has no value. Its status is: {status.message}")
+    if not call.wants_xml(by_default=True):
+        return type_.to_json(value)
+    if type_.to_xml:
+        return xml_response(type_.to_xml(value))
+    return xml_response(report_xml(value) if isinstance(value, RunReport) else xml_of("Value", type_.to_json(value)))

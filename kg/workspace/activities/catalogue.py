@@ -1,0 +1,130 @@
+"""The activities of a workspace, its projects and their tasks."""
+
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from typing import TYPE_CHECKING
+
+from sericin.kg.model.errors import InvalidInputError, LimitExceededError, NotFoundError, did_you_mean
+from sericin.kg.model.tasks import UnloadedTask
+from sericin.kg.workspace.activities.board import Board
+from sericin.kg.workspace.activities.declaration import ActivityType, types_of
+from sericin.kg.workspace.activities.instance import Activity, Address
+from sericin.kg.workspace.activities.run import Request, Run
+
+if TYPE_CHECKING:
+    from sericin.kg.workspace.workspace import Workspace
+
+KEPT_INSTANCES = 20  # finished ones, of each activity
+MAX_UNFINISHED_INSTANCES = 1000
+
+
+class Activities:
+    """An empty `task_id` stands for the project, and an empty `project_id` for the workspace."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.board = Board[Activity]()
+        self._workspace = workspace
+        self._queue = ThreadPoolExecutor(workspace.settings.concurrent_runs, "run")
+        self._unqueued = ThreadPoolExecutor(64, "activity")
+        self._owned: dict[tuple[str, str], dict[str, Activity]] = {}
+        self._numbers = count(1)
+
+    def get(self, project_id: str, task_id: str, name: str) -> Activity:
+        """By the id of the activity, or of one of its instances."""
+        types = {name: each for each in self.types(project_id, task_id) for name in each.names}
+        if name in types:
+            return self._activity(types[name], Address(project_id, task_id, types[name].id))
+        if instance := self._owned.get((project_id, task_id), {}).get(name):
+            return instance
+        owner = f"Task '{task_id}'" if task_id else f"Project '{project_id}'" if project_id else "The workspace"
+        raise NotFoundError(f"{owner} has no activity '{name}'." + did_you_mean(name, types))
+
+    def executing(self, project_id: str, task_id: str) -> Activity:
+        """The activity that runs this task."""
+        for each in self.types(project_id, task_id):
+            if each.executes_task:
+                return self.get(project_id, task_id, each.id)
+        raise InvalidInputError(f"Task '{task_id}' cannot run by itself. Choose a workflow, transform or linking task.")
+
+    def types(self, project_id: str, task_id: str) -> list[ActivityType]:
+        if not project_id:
+            return types_of("workspace")
+        project = self._workspace.projects.get(project_id)
+        if not task_id:
+            return types_of("project")
+        if isinstance(task := project.task(task_id), UnloadedTask):
+            raise InvalidInputError(f"Task '{task_id}' could not be loaded: {task.reason}")
+        return types_of(task)
+
+    def start(
+        self, project_id: str, task_id: str, name: str, values: Mapping[str, str], request: Request | None = None
+    ) -> tuple[Activity, Run]:
+        """Start an activity or, if its type has instances, a new instance of it."""
+        activity = self.get(project_id, task_id, name)
+        if not activity.type.instances:
+            return activity, activity.start(values, request)
+        self._make_room(activity)
+        address = Address(project_id, task_id, f"{activity.type.id}{self.board.opened}{next(self._numbers)}")
+        instance = self._new(activity.type, address)
+        run = instance.start({**activity.config, **values}, request)
+        with self.board.lock:
+            self._owned.setdefault((project_id, task_id), {})[address.instance_id] = instance
+        return instance, run
+
+    def instances(self, activity: Activity) -> list[Activity]:
+        """Oldest first. An activity whose type has no instances is its own only one."""
+        if not activity.type.instances:
+            return [activity]
+        with self.board.lock:
+            owned = self._owned.get((activity.address.project_id, activity.address.task_id), {}).values()
+            return [each for each in owned if each.type is activity.type and each.address.instance_id != each.type.id]
+
+    def remove(self, instance: Activity) -> None:
+        with self.board.lock:
+            address = instance.address
+            self._owned.get((address.project_id, address.task_id), {}).pop(address.instance_id, None)
+        instance.cancel(waiting_too=True)
+
+    def all(self, project_id: str = "") -> Iterator[Activity]:
+        """The instances of all activities, or of those of one project and its tasks."""
+        projects = self._workspace.projects
+        owners = [] if project_id else [("", "", types_of("workspace"))]
+        for project in [projects.get(project_id)] if project_id else projects.all():
+            owners.append((project.id, "", types_of("project")))
+            owners += ((project.id, task.id, types_of(task)) for task in project.tasks.values())
+        for owner_id, task_id, types in owners:
+            for each in types:
+                yield from self.instances(self._activity(each, Address(owner_id, task_id, each.id)))
+
+    def forget(self, project_id: str, task_id: str | None = None) -> None:
+        """Cancel and drop the activities of a deleted task, or of a whole project."""
+        with self.board.lock:
+            keys = [key for key in self._owned if key[0] == project_id and task_id in (None, key[1])]
+            dropped = [each for key in keys for each in self._owned.pop(key).values()]
+        for activity in dropped:
+            activity.cancel(waiting_too=True)
+
+    def close(self) -> None:
+        for project_id in {key[0] for key in list(self._owned)}:
+            self.forget(project_id)
+        self._queue.shutdown()
+        self._unqueued.shutdown()
+
+    def _activity(self, type_: ActivityType, address: Address) -> Activity:
+        with self.board.lock:
+            owned = self._owned.setdefault((address.project_id, address.task_id), {})
+            if type_.id not in owned:
+                owned[type_.id] = self._new(type_, address)
+            return owned[type_.id]
+
+    def _new(self, type_: ActivityType, address: Address) -> Activity:
+        return Activity(type_, address, self._workspace, self.board, self._queue if type_.queued else self._unqueued)
+
+    def _make_room(self, activity: Activity) -> None:
+        instances = self.instances(activity)
+        finished = [each for each in instances if not each.status.is_running]
+        if len(instances) - len(finished) >= MAX_UNFINISHED_INSTANCES:
+            raise LimitExceededError(f"{MAX_UNFINISHED_INSTANCES:,} instances of this activity have not finished yet.")
+        for each in finished[:-KEPT_INSTANCES]:
+            self.remove(each)

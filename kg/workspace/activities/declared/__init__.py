@@ -1,0 +1,1 @@
+"""Every module here is loaded to find the activities that it declares."""

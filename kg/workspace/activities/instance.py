@@ -1,0 +1,145 @@
+"""An activity of one task, project or workspace: its configuration, its state, and its runs in turn."""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Mapping
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from sericin.kg.guards.disk import disk_full
+from sericin.kg.model.errors import ConflictError, SericinError
+from sericin.kg.workers.cancellation import cancelled
+from sericin.kg.workspace.activities.board import Board, Level
+from sericin.kg.workspace.activities.declaration import ActivityType
+from sericin.kg.workspace.activities.run import Request, Run
+from sericin.kg.workspace.activities.status import Status, closing_message
+
+if TYPE_CHECKING:
+    from sericin.kg.workspace.workspace import Workspace
+
+logger = logging.getLogger("sericin")
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    project_id: str
+    task_id: str
+    instance_id: str
+
+
+class Activity:
+    def __init__(
+        self, type_: ActivityType, address: Address, workspace: Workspace, board: Board[Activity], threads: Executor
+    ) -> None:
+        self.type, self.address = type_, address
+        self.config: Mapping[str, str] = {each.id: each.default_text for each in type_.plugin.parameters}
+        self.status = Status(updated=board.opened)
+        self._workspace, self._board, self._threads = workspace, board, threads
+        self._turns = deque[tuple[Run, Callable[[], object]]]()  # the first is the one that the status tells of
+        self._submitted = Future[None]()
+
+    def configure(self, values: Mapping[str, str]) -> None:
+        self._arguments(config := self._configured(values))
+        self.config = config
+
+    def start(self, values: Mapping[str, str], request: Request | None = None, *, in_turn: bool = False) -> Run:
+        """`values` hold for this run alone, so that a trial with a `limit` does not cut every later run short.
+
+        While the activity is running, a start is refused or, with `in_turn`, waits for the earlier ones.
+        """
+        arguments = self._arguments(config := self._configured(values))
+        run = Run(
+            workspace=self._workspace,
+            project_id=self.address.project_id,
+            task_id=self.address.task_id,
+            activity_id=self.type.id,
+            config=config,
+            request=request or Request(),
+            progress=self._advance,
+            publish=lambda value: self._update(value=value),
+            log=partial(self._log, "INFO"),
+        )
+        with self._board.lock:
+            if self._turns and not in_turn:
+                raise ConflictError("The activity is already running. Wait for it, or cancel it.")
+            self._turns.append((run, partial(self.type.plugin.factory, run, **arguments)))
+            if len(self._turns) == 1:
+                self._submit_next()
+        run.cancellation.attach(partial(self._stop, run))
+        return run
+
+    def cancel(self, *, waiting_too: bool = False) -> None:
+        with self._board.lock:
+            runs = [run for run, _ in self._turns][: None if waiting_too else 1]
+        for run in reversed(runs):
+            run.cancellation.cancel()
+
+    def _configured(self, values: Mapping[str, str]) -> Mapping[str, str]:
+        return {name: values.get(name, value).strip() for name, value in self.config.items()}
+
+    def _arguments(self, config: Mapping[str, str]) -> dict[str, object]:
+        project_id = self.address.project_id
+        return self.type.arguments(config, self._workspace.projects.get(project_id).prefixes if project_id else {})
+
+    def _submit_next(self) -> None:
+        run, work = self._turns[0]
+        self.status = Status(name="Waiting", message="Waiting", run_id=run.id, queued=self._board.tick())
+        self._update()
+        self._submitted = self._threads.submit(self._perform, run, work)
+
+    def _stop(self, run: Run) -> None:
+        with self._board.lock:
+            if not any(run is each for each, _ in self._turns):
+                return
+            if run is self._turns[0][0] and not self._submitted.cancel():
+                self._update(name="Canceling", message="Canceling")
+                return
+            status = self._finish(run, None, cancelled())
+        run.finished.set_result(status)
+
+    def _perform(self, run: Run, work: Callable[[], object]) -> None:
+        self._log("INFO", "Started")
+        self._advance(None, "Running")
+        value, error = None, None
+        try:
+            value = work()
+        except SericinError as refusal:
+            error = refusal
+        except Exception as fault:
+            logger.exception("An activity failed")
+            error = disk_full(fault) or SericinError(
+                f"The run failed with {type(fault).__name__}. The server's log has details."
+            )
+        run.finished.set_result(self._finish(run, value, error))
+
+    def _advance(self, fraction: float | None, message: str) -> None:
+        with self._board.lock:
+            if self.status.name in ("Waiting", "Running"):
+                started = self.status.started or self._board.tick()
+                self._update(name="Running", message=message, fraction=fraction, started=started)
+
+    def _update(self, **changes: Any) -> None:
+        with self._board.lock:
+            self.status = replace(self.status, updated=self._board.tick(), **changes)
+            self._board.announce(self)
+
+    def _finish(self, run: Run, value: object, error: SericinError | None) -> Status:
+        message = closing_message(value, error)
+        with self._board.lock:
+            was_current = run is self._turns[0][0]
+            self._turns = deque(turn for turn in self._turns if turn[0] is not run)
+            if not was_current:
+                return Status(name="Finished", message=message, run_id=run.id, error=error)
+            value = self.status.value if value is None else value
+            self._update(name="Finished", message=message, fraction=1, value=value, error=error)
+            status = self.status
+            self._log("SEVERE" if status.failed else "INFO", message)
+            if self._turns:
+                self._submit_next()
+            return status
+
+    def _log(self, level: Level, message: str) -> None:
+        owner = self.address.task_id or self.address.project_id
+        self._board.write(f"{self.type.plugin.label} {owner}".strip(), level, message)

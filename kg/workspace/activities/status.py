@@ -1,0 +1,46 @@
+"""The state of an activity at one moment."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sericin.kg.model.errors import CancelledError, SericinError
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Status:
+    """Times are milliseconds since 1970."""
+
+    name: Literal["Idle", "Waiting", "Running", "Canceling", "Finished"] = "Idle"
+    message: str = "Idle"
+    fraction: float | None = None
+    run_id: str | None = None
+    queued: int | None = None
+    started: int | None = None
+    updated: int = 0
+    value: object = None
+    error: SericinError | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self.name in ("Waiting", "Running", "Canceling")
+
+    @property
+    def cancelled(self) -> bool:
+        return isinstance(self.error, CancelledError)
+
+    @property
+    def failed(self) -> bool:
+        return self.error is not None and not self.cancelled
+
+    @property
+    def concrete_name(self) -> str:
+        if self.name == "Finished":
+            return "Cancelled" if self.cancelled else "Failed" if self.failed else "Successful"
+        return "Not executed" if self.name == "Idle" else self.name
+
+
+def closing_message(value: object, error: SericinError | None) -> str:
+    if error:
+        return "Cancelled" if isinstance(error, CancelledError) else f"Failed: {error}"
+    summary = getattr(value, "summary", None)
+    return f"Finished: {summary}" if summary else "Finished"
