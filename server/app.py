@@ -21,9 +21,23 @@ from sericin.server.routes import (
     transfers,
     transforms,
     variables,
+    workflows,
 )
 
-_AREAS = (system, projects, resources, tasks, datasets, activities, transforms, linking, previews, transfers, variables)
+_AREAS = (
+    system,
+    projects,
+    resources,
+    tasks,
+    datasets,
+    activities,
+    transforms,
+    linking,
+    previews,
+    transfers,
+    variables,
+    workflows,
+)
 
 
 def create_app(workspace: Workspace, credentials: Credentials) -> Starlette:

@@ -12,6 +12,8 @@ from sericin.kg.model.names import Prefixes, resolve
 Char = NewType("Char", str)
 Iri = NewType("Iri", str)  # may be given with a prefix; the plugin sees it resolved
 FileName = NewType("FileName", str)
+Duration = NewType("Duration", str)  # in ISO 8601
+TaskId = NewType("TaskId", str)
 Multiline = NewType("Multiline", str)
 Password = NewType("Password", str)  # kept in the secret store
 Html = NewType("Html", str)
@@ -59,6 +61,8 @@ _TYPES: Mapping[object, tuple[str, str, Callable[[str], object]]] = {
     KeyValuePairs: ("keyValuePairs", "text", str),
     FileName: ("resource", "a file name", str),
     Iri: ("uri", "an IRI", str.strip),
+    Duration: ("duration", "a duration", str.strip),
+    TaskId: ("task", "a task's id", str.strip),
     Char: ("char", "one character", _character),
     bool: ("boolean", "true or false", _boolean),
     int: ("int", "a whole number", int),

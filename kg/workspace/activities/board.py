@@ -30,7 +30,7 @@ class Board[T]:
         # Every status changes under this lock, so a poll never sees a later update without an earlier one.
         self.lock = threading.RLock()
         self.opened = self._time = milliseconds_now()
-        self._watchers: list[Callable[[T], None]] = []
+        self._watchers: list[Callable[[T], object]] = []
         self._log = deque[LogEntry](maxlen=LOG_ENTRIES)
 
     def tick(self) -> int:
@@ -43,7 +43,7 @@ class Board[T]:
             watcher(changed)
 
     @contextmanager
-    def watching(self, watcher: Callable[[T], None]) -> Iterator[None]:
+    def watching(self, watcher: Callable[[T], object]) -> Iterator[None]:
         """`watcher` is called on any thread, with the lock held, so it must return at once."""
         with self.lock:
             self._watchers.append(watcher)
