@@ -9,7 +9,16 @@ from sericin.kg.model.linkage import Comparison, walk_similarities
 from sericin.kg.model.mapping import ObjectRule, Rule
 from sericin.kg.model.paths import Backward, Forward, Path, format_path
 from sericin.kg.model.project import Project
-from sericin.kg.model.tasks import DatasetTask, LinkingTask, Task, TransformTask, input_ids, output_ids
+from sericin.kg.model.tasks import (
+    CustomTask,
+    DatasetTask,
+    LinkingTask,
+    Task,
+    TransformTask,
+    input_ids,
+    output_ids,
+    referenced_ids,
+)
 
 _SELECTIONS = ("selection", "source", "target")
 _REFERENCES = ("inputId", "output", "errorOutput")
@@ -20,7 +29,7 @@ def metadata(project: Project, task: Task) -> object:
     relations = {
         "inputTasks": input_ids(task),
         "outputTasks": output_ids(task),
-        "referencedTasks": list(dict.fromkeys(input_ids(task) + output_ids(task))),
+        "referencedTasks": referenced_ids(task),
         "dependentTasksDirect": project.direct_dependants(task.id),
         "dependentTasksAll": project.dependants(task.id),
     }
@@ -32,7 +41,7 @@ def with_labels(project: Project, task: Task) -> object:
     """Each parameter as an object with its `value`, and with a `label` if it refers to a task."""
 
     def reified(name: str, value: Any) -> object:
-        if isinstance(task, DatasetTask):
+        if isinstance(task, DatasetTask | CustomTask):
             return {"value": value}
         if name in _SELECTIONS:
             return {"value": {part: reified(part, each) for part, each in value.items()}}

@@ -28,7 +28,8 @@ from sericin.kg.model.names import OWL, RDF_TYPE, Prefixes, check_identifier, id
 from sericin.kg.model.project import Project
 from sericin.kg.model.rule_edits import with_children
 from sericin.kg.model.shorthands import as_pattern, pattern_operator, type_rule
-from sericin.kg.model.tasks import DatasetTask, LinkingTask, Selection, Task, TransformTask, input_ids, output_ids
+from sericin.kg.model.tasks import CustomTask, DatasetTask, LinkingTask, Selection, Task, TransformTask, referenced_ids
+from sericin.kg.model.workflows import WorkflowNode, WorkflowTask
 
 MAX_DEPTH = 64  # levels of rules and operators together
 TOO_DEEP = f"Rules and operators are nested more than {MAX_DEPTH} levels deep."
@@ -67,7 +68,7 @@ def normal_project(project: Project) -> Project:
 
 
 def normal_task(task: Task, prefixes: Prefixes) -> Task:
-    for identifier in filter(None, (task.id, *input_ids(task), *output_ids(task))):
+    for identifier in filter(None, (task.id, *referenced_ids(task))):
         check_identifier(identifier, "task")
     task = replace(task, metadata=normal_metadata(task.metadata))
     match task:
@@ -99,7 +100,43 @@ def normal_task(task: Task, prefixes: Prefixes) -> Task:
                 output=task.output or None,
                 reference_links=normal_reference_links(task.reference_links),
             )
+        case WorkflowTask():
+            return _workflow(task)
+        case CustomTask(type=""):
+            raise InvalidInputError("The custom task has no type.")
     return task
+
+
+def _workflow(task: WorkflowTask) -> WorkflowTask:
+    task = replace(
+        task,
+        operators=tuple(map(_node, task.operators)),
+        datasets=tuple(map(_node, task.datasets)),
+        replaceable_inputs=tuple(sorted(_distinct_ids(task.replaceable_inputs, "task"))),
+        replaceable_outputs=tuple(sorted(_distinct_ids(task.replaceable_outputs, "task"))),
+    )
+    _Identifiers("node", (node.id for node in task.nodes))
+    return task
+
+
+def _node(node: WorkflowNode) -> WorkflowNode:
+    inputs = [each and check_identifier(each, "node") for each in node.inputs]
+    while inputs and not inputs[-1]:
+        inputs.pop()
+    return replace(
+        node,
+        id=node.id or node.task_id,
+        task_id=check_identifier(node.task_id, "task"),
+        inputs=tuple(inputs),
+        outputs=_distinct_ids(node.outputs),
+        error_outputs=_distinct_ids(node.error_outputs),
+        config_inputs=_distinct_ids(node.config_inputs),
+        dependency_inputs=_distinct_ids(node.dependency_inputs),
+    )
+
+
+def _distinct_ids(ids: Iterable[str], what: str = "node") -> tuple[str, ...]:
+    return tuple(dict.fromkeys(check_identifier(each, what) for each in ids if each))
 
 
 def normal_metadata(metadata: Metadata) -> Metadata:

@@ -60,9 +60,6 @@ def _loaded(kind: TaskKind, task_id: str, documents: Mapping[str, bytes], prefix
         if main not in documents:
             raise InvalidInputError("the file is missing.")
         element = parse(documents[main])
-    if kind in ("workflow", "custom"):
-        what = "workflows" if kind == "workflow" else f"custom tasks of the type '{element.get('type', '')}'"
-        raise InvalidInputError(f"Sericin does not run {what}.")
     if (source := f"transform/{task_id}/dataset.xml") in documents:
         with located(source):
             element.insert(0, parse(documents[source], "SourceDataset"))  # it wins over the one in rules.xml

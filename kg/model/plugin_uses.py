@@ -7,12 +7,12 @@ from typing import Literal
 from sericin.kg.model.inputs import Input, Parameters, PathInput
 from sericin.kg.model.linkage import Aggregation, Similarity
 from sericin.kg.model.mapping import ObjectRule, ValueRule
-from sericin.kg.model.tasks import DatasetTask, LinkingTask, Task, TransformTask
+from sericin.kg.model.tasks import CustomTask, DatasetTask, LinkingTask, Task, TransformTask
 
 
 @dataclass(frozen=True, slots=True)
 class PluginUse:
-    kind: Literal["dataset", "transformer", "measure", "aggregator"]
+    kind: Literal["dataset", "custom", "transformer", "measure", "aggregator"]
     plugin_id: str
     parameters: Parameters
     place: tuple[str, ...] = ()  # the ids of the rule and the operator
@@ -25,6 +25,8 @@ def with_parameters[T: Task](task: T, rewrite: Rewrite) -> T:
     """The task with the parameters that `rewrite` gives for each of its plugins."""
     if isinstance(task, DatasetTask):
         return replace(task, parameters=rewrite(PluginUse("dataset", task.type, task.parameters)))
+    if isinstance(task, CustomTask):
+        return replace(task, parameters=rewrite(PluginUse("custom", task.type, task.parameters)))
     if isinstance(task, TransformTask):
         return replace(task, root=_object_rule(task.root, rewrite))
     if isinstance(task, LinkingTask) and task.rule.operator:

@@ -1,12 +1,12 @@
 """A project: tasks, and the prefixes and variables that they share."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from sericin.kg.model.errors import NotFoundError, did_you_mean
 from sericin.kg.model.metadata import Metadata
 from sericin.kg.model.names import DEFAULT_PREFIXES, Prefixes
-from sericin.kg.model.tasks import Task, UnloadedTask, input_ids, output_ids
+from sericin.kg.model.tasks import Task, UnloadedTask, input_ids, referenced_ids
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -51,17 +51,21 @@ class Project:
 
     def upstream(self, task_id: str) -> list[str]:
         """The tasks that this one reads, directly or through others."""
-        found = [task_id]
-        for known in found:
-            found.extend(each for each in input_ids(self.tasks[known]) if each in self.tasks and each not in found)
-        return found[1:]
+        return self._reached(task_id, lambda known: input_ids(self.tasks[known]))
+
+    def referenced(self, task_id: str) -> list[str]:
+        """The tasks that this one reads, writes or holds, directly or through others."""
+        return self._reached(task_id, lambda known: referenced_ids(self.tasks[known]))
 
     def direct_dependants(self, task_id: str) -> list[str]:
-        return [task.id for task in self.tasks.values() if task_id in (*input_ids(task), *output_ids(task))]
+        return [task.id for task in self.tasks.values() if task_id in referenced_ids(task)]
 
     def dependants(self, task_id: str) -> list[str]:
         """The tasks that refer to this one, directly or through others."""
+        return self._reached(task_id, self.direct_dependants)
+
+    def _reached(self, task_id: str, neighbours: Callable[[str], Iterable[str]]) -> list[str]:
         found = [task_id]
         for known in found:
-            found.extend(other for other in self.direct_dependants(known) if other not in found)
+            found.extend(each for each in neighbours(known) if each in self.tasks and each not in found)
         return found[1:]

@@ -1,4 +1,4 @@
-"""Tasks: the datasets, transforms and linking tasks of a project."""
+"""The kinds of task that a project holds."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,6 +8,7 @@ from sericin.kg.model.inputs import Parameters
 from sericin.kg.model.linkage import LinkageRule, ReferenceLinks
 from sericin.kg.model.mapping import ObjectRule
 from sericin.kg.model.metadata import Metadata
+from sericin.kg.model.workflows import WorkflowTask
 
 type TaskKind = Literal["dataset", "transform", "linking", "workflow", "custom"]
 
@@ -60,6 +61,17 @@ class LinkingTask:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class CustomTask:
+    """An operator of workflows, or a scheduler: a plugin with its parameters."""
+
+    id: str
+    type: str
+    parameters: Parameters = field(default_factory=dict)  # only those that the user has set
+    templates: Parameters = field(default_factory=dict)
+    metadata: Metadata = Metadata()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class UnloadedTask:
     """An imported task that Sericin cannot run. It is kept as it came, so that an export loses nothing."""
 
@@ -70,7 +82,7 @@ class UnloadedTask:
     metadata: Metadata = Metadata()
 
 
-type Task = DatasetTask | TransformTask | LinkingTask | UnloadedTask
+type Task = DatasetTask | TransformTask | LinkingTask | WorkflowTask | CustomTask | UnloadedTask
 
 
 def kind_of(task: Task) -> TaskKind:
@@ -81,6 +93,10 @@ def kind_of(task: Task) -> TaskKind:
             return "transform"
         case LinkingTask():
             return "linking"
+        case WorkflowTask():
+            return "workflow"
+        case CustomTask():
+            return "custom"
         case UnloadedTask():
             return task.kind
 
@@ -103,6 +119,12 @@ def output_ids(task: Task) -> tuple[str, ...]:
             return _named(task.output)
         case _:
             return ()
+
+
+def referenced_ids(task: Task) -> tuple[str, ...]:
+    if isinstance(task, WorkflowTask):
+        return _named(*(node.task_id for node in task.nodes))
+    return _named(*input_ids(task), *output_ids(task))
 
 
 def _named(*ids: str | None) -> tuple[str, ...]:

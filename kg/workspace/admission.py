@@ -7,7 +7,7 @@ from sericin.kg.formats.archives import unloaded
 from sericin.kg.formats.json import merge_task
 from sericin.kg.model.errors import InvalidInputError, SericinError, located
 from sericin.kg.model.project import Project
-from sericin.kg.model.tasks import DatasetTask, Task, UnloadedTask, output_ids
+from sericin.kg.model.tasks import CustomTask, DatasetTask, Task, UnloadedTask, output_ids
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.templates import evaluate
 from sericin.kg.workflow.validation import validate
@@ -41,7 +41,7 @@ def with_templates_filled(task: Task, project: Project) -> Task:
     for name, template in task.templates.items():
         with located(f"The template of '{name}'"):
             values[name] = evaluate(template, project)
-    if isinstance(task, DatasetTask):
+    if isinstance(task, DatasetTask | CustomTask):
         return replace(task, parameters={**task.parameters, **values})
     parameters: dict[str, Any] = {}
     for name, value in values.items():

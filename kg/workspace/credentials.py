@@ -20,12 +20,13 @@ from typing import Any
 from sericin.kg.datasets.dataset import DATASETS
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.inputs import Parameters
-from sericin.kg.model.plugin_uses import PluginUse, with_parameters
+from sericin.kg.model.plugin_uses import PluginUse, plugin_uses, with_parameters
 from sericin.kg.model.project import Project, Variable
-from sericin.kg.model.tasks import DatasetTask, LinkingTask, Selection, Task, TransformTask, UnloadedTask
+from sericin.kg.model.tasks import CustomTask, DatasetTask, LinkingTask, Selection, Task, TransformTask, UnloadedTask
 from sericin.kg.operators.transformer import TRANSFORMERS
 from sericin.kg.plugins.parameters import Password
 from sericin.kg.plugins.registry import Registry
+from sericin.kg.tasks.task import TASKS
 from sericin.kg.workspace.credential_patterns import (
     ENCRYPTED,
     MASK,
@@ -50,7 +51,7 @@ __all__ = [
     "without_task",
 ]
 
-_REGISTRIES: Mapping[str, Registry[Any]] = {"dataset": DATASETS, "transformer": TRANSFORMERS}
+_REGISTRIES: Mapping[str, Registry[Any]] = {"dataset": DATASETS, "custom": TASKS, "transformer": TRANSFORMERS}
 _ADDRESS_NAME = re.compile(r"(url|uri|endpoint|host|hostname|servers?|address|proxy|port|dsn)$", re.IGNORECASE)
 _REFERENCE = re.compile(r"""\bproject\b(?:\s*\.\s*(\w+)|\s*\[\s*["'](\w+)["']\s*\])?""")
 _EXPRESSION = re.compile(r"\{[{%](.*?)(?:[%}]\}|\Z)", re.DOTALL)
@@ -215,8 +216,8 @@ class _TaskScan:
     def task[T: Task](self, task: T) -> T:
         if isinstance(task, UnloadedTask):
             return self._unloaded(task)
-        if isinstance(task, DatasetTask):
-            parameters, templates = self._plugin(PluginUse("dataset", task.type, task.parameters), task.templates)
+        if isinstance(task, DatasetTask | CustomTask):
+            parameters, templates = self._plugin(plugin_uses(task)[0], task.templates)
             return replace(task, parameters=parameters, templates=templates)
         if isinstance(task, TransformTask):
             task = replace(task, selection=self._selection(task.selection, "selection", task.templates))
@@ -237,7 +238,7 @@ class _TaskScan:
         values = {}
         for name, text in use.parameters.items():
             derived = self.variables.reveals(templates.get(name, ""))
-            spans = in_parameter(name, text, secret=derived or is_secret(name), settings=use.kind == "dataset")
+            spans = in_parameter(name, text, secret=derived or is_secret(name), settings=not use.place)
             values[name] = _Text(text, spans, derived)
         patterns = {name: _template(name, text, secret=is_secret(name)) for name, text in templates.items()}
         if not any(text.spans for text in (*values.values(), *patterns.values())):

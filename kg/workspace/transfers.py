@@ -11,7 +11,7 @@ from sericin.kg.formats.rdf import write_turtle
 from sericin.kg.model.errors import ConflictError, NotFoundError, did_you_mean, located
 from sericin.kg.model.names import check_identifier
 from sericin.kg.model.project import Project
-from sericin.kg.model.tasks import DatasetTask, output_ids
+from sericin.kg.model.tasks import DatasetTask
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.workers.pool import WorkerPool
 from sericin.kg.workspace.activities import Activities
@@ -111,9 +111,7 @@ class Transfers:
         """Copy a task with all that it refers to. Gives the ids of the copied tasks, and of those overwritten."""
         with self._folder.scratch() as scratch, self._projects.locked(project_id, target_id):
             source, target = self._projects.context(project_id).project, self._projects.get(target_id)
-            upstream = [source.task(task_id), *map(source.task, source.upstream(task_id))]
-            outputs = filter(None, (source.tasks.get(each) for task in upstream for each in output_ids(task)))
-            tasks = {task.id: task for task in (*upstream, *outputs)}
+            tasks = {task_id: source.task(task_id)} | {each: source.tasks[each] for each in source.referenced(task_id)}
             names = {task.parameters.get("file") for task in tasks.values() if isinstance(task, DatasetTask)}
             files = [info for info in self._projects.files(project_id) if info.name in names]
             target_files = self._projects.files(target_id)

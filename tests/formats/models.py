@@ -16,7 +16,8 @@ from sericin.kg.model.names import RDF_TYPE, XSD
 from sericin.kg.model.paths import Backward, Forward, LanguageFilter, PropertyFilter, parse_path
 from sericin.kg.model.project import Project, Tag, Variable
 from sericin.kg.model.shorthands import direct_rule, parse_pattern, pattern_operator, type_rule
-from sericin.kg.model.tasks import DatasetTask, LinkingTask, Selection, TransformTask, UnloadedTask
+from sericin.kg.model.tasks import CustomTask, DatasetTask, LinkingTask, Selection, TransformTask, UnloadedTask
+from sericin.kg.model.workflows import WorkflowNode, WorkflowTask
 
 EX = "https://example.org/terms/"
 PREFIXES = {"ex": EX}
@@ -76,10 +77,11 @@ metadata = st.just(Metadata()) | st.builds(
     tags=tuples_of(names),
 )
 box = {"x": numbers, "y": numbers, "width": optional(numbers), "height": optional(numbers)}
+notes = tuples_of(st.builds(StickyNote, id=texts, content=texts, color=texts, **box), 2)
 layouts = st.just(Layout()) | st.builds(
     Layout,
     positions=tuples_of(st.builds(NodePosition, node=texts, **box), unique_by=lambda position: position.node),
-    notes=tuples_of(st.builds(StickyNote, id=texts, content=texts, color=texts, **box), 2),
+    notes=notes,
 )
 no_id = st.just("")  # normalising makes them up
 constants = st.builds(
@@ -160,7 +162,34 @@ selections = st.builds(
 )
 pairs = tuples_of(st.builds(Pair, names | texts, names))
 common = {"id": task_ids, "templates": parameters, "metadata": metadata}
+edges = tuples_of(st.sampled_from(["", "n1", "node", "inputEdge", "people"]))
+
+
+def workflow_nodes(*ids):
+    ports = dict.fromkeys(("inputs", "outputs", "error_outputs", "config_inputs", "dependency_inputs"), edges)
+    node = st.builds(
+        WorkflowNode,
+        id=st.sampled_from(ids),
+        task_id=task_ids,
+        x=numbers,
+        y=numbers,
+        priority=optional(numbers),
+        **ports,
+    )
+    return tuples_of(node, unique_by=lambda each: each.id)
+
+
 tasks = st.one_of(
+    st.builds(CustomTask, **common, type=st.just("RestOperator"), parameters=parameters),
+    st.builds(
+        WorkflowTask,
+        **common,
+        operators=workflow_nodes("n1", "node", ""),
+        datasets=workflow_nodes("inputEdge", "n2"),
+        replaceable_inputs=tuples_of(task_ids),
+        replaceable_outputs=tuples_of(task_ids),
+        notes=notes,
+    ),
     st.builds(
         DatasetTask,
         **common,
@@ -338,3 +367,15 @@ LIBRARY = Project(
     tags=(Tag(uri="urn:tag:draft", label="Draft"),),
     tasks={task.id: task for task in (BOOKS, MAPPING, LINKING, _WORKFLOW)},
 )
+WORKFLOW = WorkflowTask(
+    id="weekly",
+    operators=(
+        WorkflowNode(id="ask", task_id="ask"),
+        WorkflowNode(id="map", task_id="mapping", inputs=("", "in"), error_outputs=("in",), config_inputs=("ask",)),
+    ),
+    datasets=(WorkflowNode(id="in", task_id="books", outputs=("map",), dependency_inputs=("ask",), priority=1.0),),
+    replaceable_inputs=("books",),
+    replaceable_outputs=("graph",),
+)
+_REQUEST = CustomTask(id="ask", type="RestOperator", parameters={"url": "https://example.org/"})
+AUTOMATED_LIBRARY = LIBRARY.with_task(WORKFLOW).with_task(_REQUEST)

@@ -13,11 +13,19 @@ from sericin.kg.model.errors import InvalidInputError, LimitExceededError
 from sericin.kg.model.metadata import Metadata
 from sericin.kg.model.project import Project
 from sericin.kg.model.tasks import UnloadedTask, kind_of
-from tests.formats.models import LIBRARY
+from tests.formats.models import AUTOMATED_LIBRARY
 from tests.reference import SHARED, needs_shared
 
 EXPORTS = SHARED / "silk/projects"
 CONFIG = {"p/config.xml": "<ProjectConfig/>"}
+LIBRARY = AUTOMATED_LIBRARY.with_task(
+    UnloadedTask(
+        id="nightly",
+        kind="workflow",
+        reason="workflow/nightly.xml: <Operator> on line 1: the attribute 'task' is missing.",
+        documents={"workflow/nightly.xml": '<Workflow id="nightly"><Operator/></Workflow>'},
+    )
+)
 DATASET = '<Dataset type="csv"/>'
 
 
@@ -68,13 +76,13 @@ def test_a_real_export_imports_and_exports_again(tmp_path, name, listed):
             if task.id in BROKEN:
                 assert BROKEN[task.id] in task.reason
             else:
-                assert isinstance(task, UnloadedTask) == (kind_of(task) in ("workflow", "custom"))
+                assert not isinstance(task, UnloadedTask)
 
     again = exported(tmp_path / "again.zip", *((project, tmp_path / project.id) for project in projects))
     assert imported(again) == projects
     assert rdf.read_turtle(rdf.write_turtle(projects)) == projects
     with ZipFile(EXPORTS / name) as before, ZipFile(again) as after:
-        verbatim = re.compile(r"(^|/)(resources|workflow|custom)/.*[^/]$")
+        verbatim = re.compile(r"(^|/)resources/.*[^/]$")
         old, new = (sorted(zip_.read(n) for n in zip_.namelist() if verbatim.search(n)) for zip_ in (before, after))
     assert old == new
 
@@ -128,6 +136,7 @@ def test_an_export_has_the_layout_of_silk(tmp_path):
             *("config.xml", "tags.xml", "variables.xml", "dataset/books.xml"),
             *("transform/mapping/rules.xml", "transform/mapping/dataset.xml"),
             *("linking/linking/linkSpec.xml", "linking/linking/alignment.xml", "workflow/nightly.xml"),
+            *("workflow/weekly.xml", "custom/ask.xml"),
         ]
 
 

@@ -59,9 +59,11 @@ def test_the_reference_examples():
     assert links.reference_links.positive == (Pair("urn:p:1", "urn:s:7"),)
     written = json.write_task(links, "p", {"rdfs": RDFS})["data"]["parameters"]
     assert written["rule"]["operator"] == linking["parameters"]["rule"]["operator"]
-    for document in (custom, workflow):
-        with pytest.raises(InvalidInputError, match="cannot be saved"):
-            json.read_task(document, {})
+    assert json.read_task(custom, {}).parameters == custom["parameters"]
+    assert (
+        json.write_task(json.read_task(workflow, {}), "p", {})["data"]["parameters"]["operators"]
+        == workflow["parameters"]["operators"]
+    )
 
 
 def test_the_flat_shape_of_2020():

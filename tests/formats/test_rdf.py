@@ -12,7 +12,7 @@ from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.mapping import MappingTarget
 from sericin.kg.model.names import RDF_TYPE, RDFS
 from sericin.kg.model.shorthands import direct_rule
-from tests.formats.models import EX, LIBRARY, MAPPING
+from tests.formats.models import AUTOMATED_LIBRARY, EX, LIBRARY, MAPPING
 
 STORED = Path(__file__).with_name("library-format-1.ttl").read_text()
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:rdflib")  # of calls within pyshacl
@@ -31,7 +31,7 @@ def test_what_the_first_release_stored_still_opens():
 
 
 def test_the_graph_conforms_to_the_shapes():
-    assert conforms(rdf.write_turtle([LIBRARY]).decode())
+    assert conforms(rdf.write_turtle([AUTOMATED_LIBRARY]).decode())
 
 
 def test_the_vocabulary_describes_exactly_the_terms_in_use():
@@ -39,12 +39,12 @@ def test_the_vocabulary_describes_exactly_the_terms_in_use():
     labelled, explained = (
         {q.subject.value for q in vocabulary if q.predicate.value == RDFS + p} for p in ("label", "comment")
     )
-    terms = [term for quad in parse(rdf.write_turtle([LIBRARY]), RdfFormat.TURTLE) for term in quad.triple]
+    terms = [term for quad in parse(rdf.write_turtle([AUTOMATED_LIBRARY]), RdfFormat.TURTLE) for term in quad.triple]
     used = {term.value for term in terms if isinstance(term, NamedNode) and term.value.startswith(SN)}
     assert (
         labelled
         == explained
-        == used | {SN + name for name in ("", "Task", "Rule", "Operator", "Entry", "folder", "error")}
+        == used | {SN + name for name in ("", "Task", "Rule", "Operator", "Entry", "Edge", "folder", "error")}
     )
     assert not any(isinstance(term, BlankNode) for term in terms)
 

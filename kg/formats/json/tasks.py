@@ -24,6 +24,7 @@ from sericin.kg.formats.json.linkage import (
 )
 from sericin.kg.formats.json.mapping import WireRootRule, merged_rule, write_rule
 from sericin.kg.formats.json.shapes import both_shapes, one_shape
+from sericin.kg.formats.json.workflows import WireWorkflow, write_workflow
 from sericin.kg.formats.normal_form import normal_metadata, normal_task
 from sericin.kg.formats.spellings import (
     VOCABULARY_CATEGORIES,
@@ -38,6 +39,7 @@ from sericin.kg.model.linkage import LinkageRule, ReferenceLinks
 from sericin.kg.model.mapping import ObjectRule
 from sericin.kg.model.names import Prefixes
 from sericin.kg.model.tasks import (
+    CustomTask,
     DatasetTask,
     LinkingTask,
     Selection,
@@ -47,6 +49,7 @@ from sericin.kg.model.tasks import (
     UnloadedTask,
     kind_of,
 )
+from sericin.kg.model.workflows import WorkflowTask
 
 TASK_TYPES: dict[TaskKind, str] = {
     "dataset": "Dataset",
@@ -72,9 +75,12 @@ class WireData(Wire):
     templates: WireParameters = Field(default_factory=dict)
 
 
-class WireDataset(Wire):
+class WirePlugin(Wire):
     type: str
     parameters: WireParameters = Field(default_factory=dict)
+
+
+class WireDataset(WirePlugin):
     uri_property: str = ""
     read_only: bool = False
 
@@ -146,7 +152,7 @@ def read_task(document: object, prefixes: Prefixes, task_id: str | None = None) 
     envelope, data, at = _opened(document)
     common = validated(WireData, data, at)
     task_type = common.task_type or envelope.task_type or _implied_type(data)
-    task: DatasetTask | TransformTask | LinkingTask
+    task: DatasetTask | TransformTask | LinkingTask | WorkflowTask | CustomTask
     if task_type == "Dataset":
         dataset = validated(WireDataset, data, at)
         task = DatasetTask(
@@ -156,13 +162,18 @@ def read_task(document: object, prefixes: Prefixes, task_id: str | None = None) 
             uri_property=read_loose_name(dataset.uri_property.strip(), prefixes),
             read_only=dataset.read_only,
         )
+    elif task_type == "CustomTask":
+        plugin = validated(WirePlugin, data, at)
+        task = CustomTask(id="", type=plugin.type, parameters=plugin.parameters)
+    elif task_type == "Workflow":
+        task = validated(WireWorkflow, *_workflow_settings(data, at)).read()
     elif shape := _SETTINGS.get(task_type):
         settings, pointers = one_shape(data, map(to_camel, shape.model_fields), at)
         place = f"{at}/parameters" if "parameters" in data else at
         task = validated(shape, settings, place, pointers).read(prefixes, pointers)
     else:
         raise InvalidInputError(
-            f"A task of the type '{task_type}' cannot be saved. The taskType is Dataset, Transform or Linking."
+            f"A task of the type '{task_type}' cannot be saved. Use one of {', '.join(TASK_TYPES.values())}."
         )
     task = replace(task, id=task_id or envelope.id, templates=common.templates, metadata=envelope.metadata.read())
     return normal_task(task, prefixes)
@@ -174,7 +185,14 @@ def _opened(document: object) -> tuple[WireTask, Json, str]:
     return (envelope, fields, "") if envelope.data is None else (envelope, envelope.data, "/data")
 
 
+def _workflow_settings(data: Json, at: str) -> tuple[object, str]:
+    """Older clients have them directly in `data`."""
+    return (data["parameters"], f"{at}/parameters") if "parameters" in data else (data, at)
+
+
 def _implied_type(data: Json) -> str:
+    if "operators" in data or data.get("type") == "workflow":
+        return "Workflow"
     if "selection" in data or data.get("type") == "transform":
         return "Transform"
     return "Linking" if "source" in data or data.get("type") == "linking" else "Dataset"
@@ -192,8 +210,12 @@ def merge_task(task: Task, patch: object, prefixes: Prefixes) -> Task:
         if data.get("parameters"):
             raise InvalidInputError(f"Task '{task.id}' could not be loaded, so only its metadata can be changed.")
         return replace(task, metadata=normal_metadata(validated(WireMetadata, metadata).read()))
-    if isinstance(task, DatasetTask):
+    if isinstance(task, DatasetTask | CustomTask):
         merged = deep_merge(base, data | {name: flattened(data.get(name, {})) for name in ("parameters", "templates")})
+    elif isinstance(task, WorkflowTask):
+        merged = deep_merge(
+            base, {"parameters": _workflow_settings(data, at)[0], "templates": data.get("templates", {})}
+        )
     else:
         settings, _ = one_shape(data, map(to_camel, _SETTINGS[task_type].model_fields), at)
         merged = deep_merge(base, {"parameters": settings, "templates": data.get("templates", {})})
@@ -220,14 +242,13 @@ def _data(task: Task, prefixes: Prefixes) -> Json:
     match task:
         case UnloadedTask():
             return data | {"parameters": {}, "loadError": task.reason}
-        case DatasetTask():
-            return data | {
-                "type": task.type,
-                "parameters": dict(task.parameters),
-                "templates": dict(task.templates),
-                "uriProperty": write_loose_name(task.uri_property or "", prefixes),
-                "readOnly": task.read_only,
-            }
+        case DatasetTask() | CustomTask():
+            data |= {"type": task.type, "parameters": dict(task.parameters), "templates": dict(task.templates)}
+            if isinstance(task, DatasetTask):
+                data |= {"uriProperty": write_loose_name(task.uri_property or "", prefixes), "readOnly": task.read_only}
+            return data
+        case WorkflowTask():
+            parameters = write_workflow(task)
         case TransformTask():
             parameters = {
                 "selection": _write_selection(task.selection, prefixes),

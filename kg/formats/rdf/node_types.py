@@ -9,11 +9,13 @@ from sericin.kg.formats.rdf.nodes import (
     VOCABULARY,
     Child,
     Children,
+    Edges,
     Entries,
     Field,
     Inline,
     NodeType,
     TaskReference,
+    TaskReferences,
     Value,
     ValueSet,
 )
@@ -24,12 +26,21 @@ from sericin.kg.model.mapping import MappingTarget, ObjectRule, ValueKind, Value
 from sericin.kg.model.metadata import Layout, Metadata, NodePosition, StickyNote
 from sericin.kg.model.names import RDFS
 from sericin.kg.model.project import Project, Tag, Variable
-from sericin.kg.model.tasks import DatasetTask, LinkingTask, Selection, TaskKind, TransformTask, UnloadedTask
+from sericin.kg.model.tasks import (
+    CustomTask,
+    DatasetTask,
+    LinkingTask,
+    Selection,
+    TaskKind,
+    TransformTask,
+    UnloadedTask,
+)
+from sericin.kg.model.workflows import WorkflowNode, WorkflowTask
 
 DCTERMS = "http://purl.org/dc/terms/"
 SN = VOCABULARY
 
-TASKS = (DatasetTask, TransformTask, LinkingTask, UnloadedTask)
+TASKS = (DatasetTask, TransformTask, LinkingTask, WorkflowTask, CustomTask, UnloadedTask)
 _INPUTS = (PathInput, TransformInput)
 _SIMILARITIES = (Comparison, Aggregation)
 
@@ -184,6 +195,37 @@ NODE_TYPES = (
             "timeout_seconds": Value(SN + "timeoutSeconds", INTEGER, None),
         },
     ),
+    NodeType(
+        WorkflowTask,
+        SN + "WorkflowTask",
+        "task",
+        _TASK
+        | {
+            "operators": Children(SN + "operatorNode", (WorkflowNode,)),
+            "datasets": Children(SN + "datasetNode", (WorkflowNode,)),
+            "replaceable_inputs": TaskReferences(SN + "replaceableInput"),
+            "replaceable_outputs": TaskReferences(SN + "replaceableOutput"),
+            "notes": Children(SN + "stickyNote", (StickyNote,)),
+        },
+    ),
+    NodeType(
+        WorkflowNode,
+        SN + "WorkflowNode",
+        "node",
+        {
+            "id": _ID,
+            "task_id": TaskReference(SN + "nodeTask", ""),
+            "x": _BOX["x"],
+            "y": _BOX["y"],
+            "inputs": Edges(SN + "inputEdge"),
+            "outputs": Edges(SN + "outputEdge"),
+            "error_outputs": Edges(SN + "errorEdge"),
+            "config_inputs": Edges(SN + "configEdge"),
+            "dependency_inputs": Edges(SN + "dependencyEdge"),
+            "priority": Value(SN + "priority", DOUBLE, None),
+        },
+    ),
+    NodeType(CustomTask, SN + "CustomTask", "task", _TASK | {"type": _PLUGIN, "parameters": _PARAMETERS}),
     NodeType(
         UnloadedTask,
         SN + "UnloadedTask",

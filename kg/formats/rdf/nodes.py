@@ -8,12 +8,14 @@ from urllib.parse import quote
 from pyoxigraph import Literal, NamedNode, Quad, Triple
 
 from sericin.kg.formats.normal_form import MAX_DEPTH, TOO_DEEP
-from sericin.kg.formats.rdf.values import Term, ValueCodec
+from sericin.kg.formats.rdf.values import INTEGER, Term, ValueCodec
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.names import RDF_TYPE
 
 VOCABULARY = "urn:sericin:vocab:"
-_AFTER, _NAME, _VALUE = (VOCABULARY + name for name in ("after", "name", "value"))
+_AFTER, _NAME, _VALUE, _PORT, _NODE = (
+    VOCABULARY + name for name in ("after", "name", "value", "port", "connectedNode")
+)
 
 type Facts = dict[str, list[str]]  # the objects of one subject, by predicate
 
@@ -51,6 +53,9 @@ class Writer:
 
     def add(self, subject: str, predicate: str, value: Term) -> None:
         self.triples.add(Triple(NamedNode(subject), NamedNode(predicate), value))
+
+    def task(self, task_id: str) -> NamedNode:
+        return NamedNode(f"{self.project}/task/{quote(task_id, safe='')}")
 
     def mint(self, owner: str, segment: str, key: str) -> str:
         above, *last = owner.rsplit("/", 2)
@@ -161,10 +166,42 @@ class TaskReference:
 
     def write(self, value: Any, subject: str, writer: Writer) -> None:
         if value:
-            writer.add(subject, self.predicate, NamedNode(f"{writer.project}/task/{quote(value, safe='')}"))
+            writer.add(subject, self.predicate, writer.task(value))
 
     def read(self, facts: Facts, reader: Reader) -> Any:
         return _only(facts, self.predicate).rpartition("/")[2] if self.predicate in facts else self.absent
+
+
+@dataclass(frozen=True, slots=True)
+class TaskReferences:
+    predicate: str
+
+    def write(self, value: Any, subject: str, writer: Writer) -> None:
+        for task_id in value:
+            writer.add(subject, self.predicate, writer.task(task_id))
+
+    def read(self, facts: Facts, reader: Reader) -> Any:
+        return tuple(sorted(iri.rpartition("/")[2] for iri in facts.get(self.predicate, ())))
+
+
+@dataclass(frozen=True, slots=True)
+class Edges:
+    """The other nodes of its workflow that a node names, each at a numbered port. An open port names none."""
+
+    predicate: str
+
+    def write(self, value: Any, subject: str, writer: Writer) -> None:
+        for port, node_id in enumerate(value):
+            iri = writer.mint(subject, self.predicate.removeprefix(VOCABULARY), str(port))
+            writer.add(subject, self.predicate, NamedNode(iri))
+            writer.add(iri, _PORT, INTEGER.write(port))
+            if node_id:
+                writer.add(iri, _NODE, NamedNode(f"{subject.rpartition('/')[0]}/{quote(node_id, safe='')}"))
+
+    def read(self, facts: Facts, reader: Reader) -> Any:
+        port = Value(_PORT, INTEGER)
+        edges = sorted(map(reader.take, facts.get(self.predicate, ())), key=lambda edge: port.read(edge, reader))
+        return tuple(_only(edge, _NODE).rpartition("/")[2] if _NODE in edge else "" for edge in edges)
 
 
 class Inline:

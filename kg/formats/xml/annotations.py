@@ -80,7 +80,11 @@ def layout_elements(layout: Layout) -> list[Element]:
         build("NodePos", {"id": position.node, **_measures(position, "x", "y", "width", "height")})
         for position in layout.positions
     )
-    notes = (
+    return [build("RuleLayout", {}, build("NodePositions", {}, *positions)), notes_element(layout.notes)]
+
+
+def notes_element(notes: tuple[StickyNote, ...]) -> Element:
+    elements = (
         build(
             "StickyNote",
             {"id": note.id, "color": note.color},
@@ -88,12 +92,9 @@ def layout_elements(layout: Layout) -> list[Element]:
             build("Position", _measures(note, "x", "y")),
             build("Dimension", _measures(note, "width", "height")),
         )
-        for note in layout.notes
+        for note in notes
     )
-    return [
-        build("RuleLayout", {}, build("NodePositions", {}, *positions)),
-        build("UiAnnotations", {}, build("StickyNotes", {}, *notes)),
-    ]
+    return build("UiAnnotations", {}, build("StickyNotes", {}, *elements))
 
 
 def _measures(box: NodePosition | StickyNote, *names: str) -> dict[str, float]:

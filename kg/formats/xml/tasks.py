@@ -30,11 +30,13 @@ from sericin.kg.formats.xml.elements import (
 from sericin.kg.formats.xml.inputs import parameter_elements, read_parameters
 from sericin.kg.formats.xml.linkage import linkage_rule_element, linkage_rule_of
 from sericin.kg.formats.xml.mapping import RULE_TAGS, object_rule_of, rule_element, rule_of
+from sericin.kg.formats.xml.workflows import workflow_element, workflow_of
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.linkage import LinkageRule, ReferenceLinks
 from sericin.kg.model.mapping import ObjectRule
 from sericin.kg.model.names import RDF, Prefixes, resolve
-from sericin.kg.model.tasks import DatasetTask, LinkingTask, Selection, Task, TransformTask, UnloadedTask
+from sericin.kg.model.tasks import CustomTask, DatasetTask, LinkingTask, Selection, Task, TransformTask, UnloadedTask
+from sericin.kg.model.workflows import WorkflowTask
 
 DATASET_TAGS = ("Dataset", "DataSource", "Output")
 
@@ -62,9 +64,15 @@ def task_of(element: Element, prefixes: Prefixes, task_id: str | None = None) ->
         task = _transform(element, prefixes)
     elif element.tag == "Interlink":
         task = _linking(element, prefixes)
+    elif element.tag == "Workflow":
+        task = workflow_of(element)
+    elif element.tag == "CustomTask":
+        parameters, templates = read_parameters(element), read_parameters(element, "Template")
+        task = CustomTask(id="", type=attribute(element, "type"), parameters=parameters, templates=templates)
     else:
         raise InvalidInputError(
-            f"A <{tag_of(element)}> cannot be saved. A task is a <Dataset>, a <TransformSpec> or an <Interlink>."
+            f"A <{tag_of(element)}> cannot be saved. "
+            "A task is a <Dataset>, a <TransformSpec>, an <Interlink>, a <Workflow> or a <CustomTask>."
         )
     task = replace(task, id=task_id or attribute(element, "id", ""), metadata=read_metadata(element))
     return normal_task(task, prefixes)
@@ -139,9 +147,16 @@ def _first_id(task: Element, group: str) -> str | None:
     return next((attribute(each, "id") for each in task.iterfind(f"{group}/*")), None)
 
 
-def task_element(task: DatasetTask | TransformTask | LinkingTask, prefixes: Prefixes) -> Element:
+def task_element(
+    task: DatasetTask | TransformTask | LinkingTask | WorkflowTask | CustomTask, prefixes: Prefixes
+) -> Element:
     metadata = metadata_element(task.metadata)
     match task:
+        case WorkflowTask():
+            return workflow_element(task, metadata)
+        case CustomTask():
+            parameters = parameter_elements(task.parameters, task.templates)
+            return build("CustomTask", {"id": task.id, "type": task.type}, metadata, *parameters)
         case DatasetTask():
             uri_property = write_loose_name(task.uri_property or "", prefixes)
             return build(
