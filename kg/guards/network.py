@@ -2,6 +2,7 @@
 
 import ipaddress
 import socket
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,12 @@ def is_public(address: str) -> bool:
         translated = ipaddress.IPv4Address(parsed.packed[-4:]) if parsed in _NAT64 else None
         parsed = parsed.ipv4_mapped or parsed.sixtofour or translated or parsed
     return parsed.is_global and not parsed.is_multicast and (parsed.version == 4 or parsed in _GLOBAL_UNICAST)
+
+
+def _is_same_origin(origin: httpx2.URL, url: httpx2.URL) -> bool:
+    """Or the same with TLS added, on the usual ports."""
+    is_secured = url.scheme == "https" and url.port is None
+    return (origin.host, origin.port) == (url.host, url.port) and (origin.scheme == url.scheme or is_secured)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,12 +67,27 @@ class NetworkGuard:
             raise InvalidInputError("An address must start with http:// or https:// and name a host.")
         self.check_host(parts.hostname, port or (443 if parts.scheme == "https" else 80))
 
-    def http_client(self) -> httpx2.Client:
-        """A client that checks each request, also those that follow a redirect."""
+    def check_peer(self, host: str, port: int, connection: socket.socket) -> None:
+        """A name may resolve to another address the second time, so a connection is checked before it is used."""
+        self.check_address(host, connection.getpeername()[0], port)
+
+    def http_client(self, origin: str = "", credentials: Mapping[str, str] | None = None) -> httpx2.Client:
+        """A client that checks each request, also those that follow a redirect.
+
+        The `credentials` are headers for the scheme, host and port of `origin`. No other gets them.
+        """
         import httpx2
 
-        hooks = {"request": [self._check_request]}
-        return httpx2.Client(follow_redirects=True, timeout=TIMEOUT_SECONDS, event_hooks=hooks)
+        def with_credentials(request: httpx2.Request) -> None:
+            is_trusted = _is_same_origin(httpx2.URL(origin), request.url)
+            for name, value in (credentials or {}).items():
+                if is_trusted:
+                    request.headers[name] = value
+                elif request.headers.get(name) == value:  # a redirect copies the headers
+                    del request.headers[name]
+
+        hooks = [self._check_request, with_credentials] if credentials else [self._check_request]
+        return httpx2.Client(follow_redirects=True, timeout=TIMEOUT_SECONDS, event_hooks={"request": hooks})
 
     def download(self, url: str, path: Path, max_bytes: int, accept: str = "*/*") -> httpx2.Response:
         """Save the content of `url`. The response tells its type and its final address."""
