@@ -1,6 +1,7 @@
 """A run's report in JSON and XML, with the field names of Silk's execution reports."""
 
 import re
+from dataclasses import asdict
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -22,6 +23,7 @@ def report_json(report: RunReport) -> dict[str, Any]:
         "ruleResults": {rule_id: _rule_result(result) for rule_id, result in report.rules.items()},
         "files": report.files,
         "graphs": [{"graph": each.graph, "added": each.added, "removed": each.removed} for each in report.graphs],
+        "harvests": list(map(asdict, report.harvests)),
     }
 
 

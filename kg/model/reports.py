@@ -29,6 +29,23 @@ class GraphDifference:
     removed: int
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HarvestReport:
+    """How a collector's records differ from those of its last complete harvest."""
+
+    dataset: str
+    records: int
+    added: int
+    changed: int
+    removed: int
+    invalid: int
+
+    @property
+    def summary(self) -> str:
+        changes = f"{self.added:,} added, {self.changed:,} changed, {self.removed:,} removed, {self.invalid:,} invalid"
+        return f"{self.records:,} records ({changes})"
+
+
 @dataclass(slots=True, kw_only=True)
 class RunReport:
     task_id: str
@@ -39,10 +56,12 @@ class RunReport:
     warnings: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     graphs: list[GraphDifference] = field(default_factory=list)
+    harvests: list[HarvestReport] = field(default_factory=list)
 
     @property
     def summary(self) -> str:
         parts = [f"{self.count:,} {self.unit}"]
+        parts += (f"harvested {each.summary}" for each in self.harvests)
         if self.entities_with_errors:
             parts.append(f"{self.entities_with_errors:,} with errors")
         parts += (f"{each.added:,} triples added and {each.removed:,} removed" for each in self.graphs)

@@ -1,11 +1,13 @@
 """What a plugin may ask about its surroundings."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from sericin.kg.guards.files import FileGuard
 from sericin.kg.guards.network import NetworkGuard
 from sericin.kg.model.project import Project
+from sericin.kg.model.reports import HarvestReport
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -21,6 +23,10 @@ class PluginContext:
     snapshot: Path | None = None  # of the workspace's store, when there is one
     warnings: list[str] = field(default_factory=list)  # shared by all contexts of one run, and shown in its report
     execution_variables: dict[str, str] = field(default_factory=dict)  # likewise shared; templates read them
+    harvests: list[HarvestReport] = field(default_factory=list)  # likewise; a run harvests each collector once
+    collected: Path | None = None  # where the project's collectors keep their records; without it, nothing is kept
+    is_preview: bool = False  # somebody is waiting, and nothing may change
+    show_status: Callable[[str], None] | None = None  # set where the run executes, for a step that takes long
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:

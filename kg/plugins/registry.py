@@ -48,12 +48,20 @@ class Plugin[T]:
     def parameters(self) -> tuple[Parameter, ...]:
         return tuple(Parameter.declared_by(each) for each in self._arguments if each.kind is each.KEYWORD_ONLY)
 
+    def parameters_for(self, values: Mapping[str, str]) -> tuple[Parameter, ...]:
+        """With those that depend on the values, which a factory's `more_parameters(values)` declares."""
+        more = getattr(self.factory, "more_parameters", None)
+        return (*self.parameters, *(more(values) if more else ()))
+
     def build(self, values: Mapping[str, str], context: PluginContext) -> T:
-        """Values for unknown parameters are ignored, which old exports rely on."""
+        """Values for unknown parameters are ignored, which old exports rely on. A factory with `**more`
+        finds them all in `more["values"]`."""
         with located(f"'{self.id}'"):
             prefixes = context.project.prefixes
             keywords = {each.keyword: each.read(values.get(each.id), prefixes) for each in self.parameters}
-            wants_context = len(self._arguments) > len(self.parameters)
+            if any(each.kind is each.VAR_KEYWORD for each in self._arguments):
+                keywords["values"] = values
+            wants_context = any(each.kind is each.POSITIONAL_OR_KEYWORD for each in self._arguments)
             return self.factory(context, **keywords) if wants_context else self.factory(**keywords)
 
 
@@ -90,6 +98,7 @@ class Registry[T]:
     def _all(self) -> Mapping[str, Plugin[T]]:
         home = importlib.import_module(self._home)
         for module in pkgutil.walk_packages(getattr(home, "__path__", []), f"{self._home}."):
-            if "._" not in module.name:  # private modules declare nothing, and may import heavy libraries
+            # Private modules declare nothing of this kind, and may import heavy libraries.
+            if "._" not in module.name.removeprefix(self._home):
                 importlib.import_module(module.name)
         return self._plugins

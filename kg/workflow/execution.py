@@ -31,6 +31,7 @@ class RunResult:
 def execute(
     context: PluginContext, task_id: str, staging: Staging, progress: Progress, limit: int | None = None
 ) -> RunResult:
+    context = replace(context, show_status=lambda message: progress((None, message)))
     task = context.project.task(task_id)
     match task:
         case TransformTask():
@@ -74,6 +75,7 @@ def _transform(
         entities_with_errors=tally.entities_with_errors,
         rules=tally.rules,
         warnings=context.warnings,
+        harvests=context.harvests,
     )
     return RunResult(report, staged)
 
@@ -106,7 +108,7 @@ def _link(task: LinkingTask, context: PluginContext, staging: Staging, progress:
         raise InvalidInputError(f"The linking task '{task.id}' has no rule yet.")
     rule = compile_linking(task, context)
     (output,) = open_outputs(context, task.id, staging, task.output)
-    report = RunReport(task_id=task.id, unit="links", warnings=context.warnings)
+    report = RunReport(task_id=task.id, unit="links", warnings=context.warnings, harvests=context.harvests)
     started = time.monotonic()
 
     def advance(fraction: float, message: str) -> None:

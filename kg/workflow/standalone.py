@@ -18,7 +18,7 @@ PLAIN_PROPERTIES = "urn:sericin:property:"
 
 def with_parameters(dataset: DatasetTask, values: Mapping[str, str]) -> DatasetTask:
     """A saved project may have parameters that no longer exist. One that is typed in is a slip."""
-    known = [each.id for each in DATASETS[dataset.type].parameters]
+    known = [each.id for each in DATASETS[dataset.type].parameters_for({**dataset.parameters, **values})]
     for name in values.keys() - known:
         raise InvalidInputError(f"A {dataset.type} dataset has no parameter '{name}'." + did_you_mean(name, known))
     templates = {name: template for name, template in dataset.templates.items() if name not in values}

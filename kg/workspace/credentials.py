@@ -293,7 +293,7 @@ class _TaskScan:
 def _secret_parameters(use: PluginUse) -> Callable[[str], bool]:
     """A declared parameter is secret if it is a `Password`. Of any other, only the name can tell."""
     try:
-        declared = _REGISTRIES[use.kind][use.plugin_id].parameters
+        declared = _REGISTRIES[use.kind][use.plugin_id].parameters_for(use.parameters)
     except KeyError, InvalidInputError:
         declared = ()
     passwords = {parameter.id: parameter.annotation is Password for parameter in declared}

@@ -27,6 +27,11 @@ class WorkspaceFolder:
         return self.root / "projects"
 
     @property
+    def collected(self) -> Path:
+        """What collectors keep between runs. It can all be harvested again."""
+        return self.root / "collected"
+
+    @property
     def secrets(self) -> Path:
         return self.root / "secrets.json"
 

@@ -55,6 +55,7 @@ class Projects:
     def __init__(self, folder: WorkspaceFolder, store: GraphStore, settings: Settings) -> None:
         self._root, self._store, self._settings = folder.projects, store, settings
         self._root.mkdir(exist_ok=True)
+        self._collected = folder.collected
         self._secrets = SecretStore(folder.secrets)
         # Taken in this order: naming, projects by id, index.
         self._naming_lock, self._index_lock = threading.Lock(), threading.Lock()
@@ -103,7 +104,10 @@ class Projects:
     def public_context(self, project_id: str) -> PluginContext:
         """The same without the credentials."""
         files = FileGuard(self.files(project_id).folder, self._settings.allowed_folders)
-        return PluginContext(project=self.get(project_id), files=files, network=self._settings.network)
+        collected = self._collected / self._folder(project_id)
+        return PluginContext(
+            project=self.get(project_id), files=files, network=self._settings.network, collected=collected
+        )
 
     @contextmanager
     def locked(self, *project_ids: str) -> Iterator[None]:
@@ -147,6 +151,8 @@ class Projects:
         self._store.configure([GraphEdit(rdf.project_graph(project.id), remove=before - after, add=after - before)])
         self._loaded[project.id] = project
         self._secrets.put(folder, secrets)
+        for task_id in old.tasks.keys() - project.tasks.keys():
+            shutil.rmtree(self._collected / folder / task_id, ignore_errors=True)
         if removed := {writer_name(project.id, each) for each in changed if each not in project.tasks}:
             self._store.forget_writers(removed.__contains__)
         return project
@@ -172,6 +178,7 @@ class Projects:
         for name in unused:
             self._secrets.delete(name)
             shutil.rmtree(self._root / name, ignore_errors=True)
+            shutil.rmtree(self._collected / name, ignore_errors=True)
         if gone:
             self._store.forget_writers(lambda writer: writer.partition("/")[0] in gone)
 

@@ -41,7 +41,7 @@ class Runner:
         **_: P.kwargs,
     ) -> T:
         """The same for a function that also reads datasets which are not the project's."""
-        context = self._projects.context(project_id)
+        context = replace(self._projects.context(project_id), is_preview=True)
         with self._with_graphs(context, (*posted, *context.project.tasks.values())) as context:
             return self._workers.submit(function, context, *args, deadline=PREVIEW_SECONDS).result()
 
