@@ -19,6 +19,7 @@ from sericin.kg.store.ledger import Entry, read_entries, read_entry, revision_st
 from sericin.kg.store.locks import GraphLocks
 from sericin.kg.store.outputs import GraphChange, GraphWrite, OutputPlan, plan_output
 from sericin.kg.store.patches import Action, Patch, Step, check_writable, is_small, n_triples
+from sericin.kg.store.revisions import read_tokens, revision, token_steps, tokens_after
 from sericin.kg.store.snapshots import count_triples, is_empty, named_graphs, open_snapshot
 from sericin.kg.workers.cancellation import Cancellation
 from sericin.kg.workers.pool import WorkerPool
@@ -50,6 +51,7 @@ class GraphStore:
             raise
         self.locks = GraphLocks()
         self._last_written: dict[str | None, int] = {}
+        self._tokens = self.database.read(read_tokens)
         self._outputs = folder / "outputs"
         self._outputs.mkdir(exist_ok=True)
         known = {name for entry in self.database.read(read_entries) for name in entry.files}
@@ -74,6 +76,14 @@ class GraphStore:
     def triples(self, graph: str) -> list[Triple]:
         name = NamedNode(graph)
         return self.database.read(lambda store: [q.triple for q in store.quads_for_pattern(None, None, None, name)])
+
+    def revision(self, graph: str | None) -> str:
+        """Differs after every change to a data graph, and lasts over restarts. It is empty for an empty graph."""
+        return self.database.read(partial(revision, graph=graph))
+
+    def data_revision(self) -> int:
+        """The same for all data graphs together."""
+        return sum(filter(None, [*self._tokens.values()])) % 2**63
 
     def configure(self, changes: Iterable[GraphEdit]) -> None:
         """Change system graphs, all or none."""
@@ -138,14 +148,24 @@ class GraphStore:
                 output.move_into(self._outputs)
             return [plan.change or GraphChange(graph, self._count(graph), 0) for graph, plan in plans.items()]
 
-    def apply(self, patch: Patch) -> None:
-        """Commit a client's change to data graphs. The caller holds their `locks`."""
+    def apply(self, patch: Patch, writers: Collection[tuple[str, str]] = ()) -> None:
+        """Commit a change to data graphs, whose `locks` the caller holds. `writers` are pairs of graph and task."""
         graphs = {step.graph for step in patch if step.graph is not None}
         for graph in graphs:
             check_writable(graph)
         cleared = {step.graph for step in patch if step.action in (Action.CLEAR, Action.DROP)}
-        entries = [Entry(graph) if graph in cleared else self._entry(graph).without_outputs() for graph in graphs]
+        entries = []
+        for graph in graphs:
+            entry = Entry(graph) if graph in cleared else self._entry(graph).without_outputs()
+            entries.append(replace(entry, writers=entry.writers | {task for own, task in writers if own == graph}))
         self._commit(patch, entries)
+
+    def derive(self, patch: Patch, cancellation: Cancellation | None = None) -> None:
+        """Change system graphs that are computed from the data, and may be too large for `configure`."""
+        if not all(step.graph and step.graph.startswith(SYSTEM_GRAPHS) for step in patch):
+            raise ValueError("only system graphs are derived")
+        with self.locks.holding((step.graph for step in patch), cancellation):
+            self._commit(patch, (), cancellation)
 
     def written_since(self, version: int, graphs: Iterable[str | None]) -> bool:
         return any(self._last_written.get(graph, 0) > version for graph in graphs)
@@ -184,7 +204,9 @@ class GraphStore:
         before = self.database.read(lambda store: [read_entry(store, entry.graph) for entry in entries])
         revisions = list(zip(before, entries, strict=True))
         if steps := [*patch, *(step for old, new in revisions for step in revision_steps(old, new))]:
-            version = self.database.commit(steps, cancellation or Cancellation())
+            tokens = tokens_after(patch)
+            version = self.database.commit([*steps, *token_steps(self._tokens, tokens)], cancellation or Cancellation())
+            self._tokens.update(tokens)
             self._last_written.update((step.graph, version) for step in patch)
             self._delete_outputs(name for old, new in revisions for name in old.files - new.files)
 
