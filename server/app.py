@@ -8,6 +8,7 @@ from sericin.kg.workspace.workspace import Workspace
 from sericin.server.access import PREFIX, Credentials, RequireCredential
 from sericin.server.errors import ERROR_HANDLERS
 from sericin.server.routes import (
+    absorption,
     activities,
     datasets,
     graph_store,
@@ -25,6 +26,7 @@ from sericin.server.routes import (
 )
 
 _AREAS = (
+    absorption,
     system,
     projects,
     resources,

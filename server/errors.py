@@ -21,6 +21,7 @@ _STATUS: Mapping[type[errors.SericinError], int] = {
     errors.CancelledError: 409,
     errors.UnsupportedFormatError: 415,
     errors.LimitExceededError: 422,
+    errors.BusyError: 429,
     errors.RemoteError: 502,
     DiskFullError: 507,
 }
@@ -34,7 +35,7 @@ def problem(status: int, title: str, detail: str, headers: Mapping[str, str] | N
 
 async def _user_error(_: Request, error: errors.SericinError) -> JSONResponse:
     status = next((_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS), 500)
-    return problem(status, error.title, str(error))
+    return problem(status, error.title, str(error), {"Retry-After": "1"} if status == 429 else None)
 
 
 async def _http_error(request: Request, error: HTTPException) -> JSONResponse:

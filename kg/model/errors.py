@@ -45,6 +45,12 @@ class LimitExceededError(SericinError):
     title = "Limit exceeded"
 
 
+class BusyError(SericinError):
+    """The same request may succeed a little later."""
+
+    title = "Too many requests"
+
+
 class RemoteError(SericinError):
     """A database or an endpoint could not be reached, or refused."""
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from sericin.kg.store.graphs import GraphStore
 from sericin.kg.store.service import SparqlService
 from sericin.kg.workers.pool import WorkerPool
+from sericin.kg.workspace.absorption.queue import Absorption
 from sericin.kg.workspace.activities import Activities
 from sericin.kg.workspace.folder import WorkspaceFolder
 from sericin.kg.workspace.projects import Projects
@@ -41,4 +42,6 @@ class Workspace:
             opened.callback(self.activities.close)
             self.tasks = Tasks(self.projects, self.activities)
             self.transfers = Transfers(self.folder, self.projects, self.tasks, self.activities, workers)
+            self.absorption = Absorption(store, self.projects, settings.run_memory_bytes)
+            opened.callback(self.absorption.close)
             self.close = opened.pop_all().close

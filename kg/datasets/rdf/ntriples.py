@@ -16,7 +16,7 @@ from sericin.kg.model.mapping import URI, MappingTarget
 
 def write_entities(schema: Schema, batches: Iterable[Entities], file: BinaryIO, graph: str = "") -> int:
     """Write one triple to a line, or with a `graph` one quad, and return how many."""
-    _check_schema(schema)
+    check_schema(schema)
     graph_term = (iri(graph, "graph"),) if graph else ()
     triples = 0
     for blocks in map_in_order(lambda batch: list(_blocks(schema, batch, graph_term)), batches):
@@ -35,7 +35,7 @@ def link_entities(rule: LinkageRule, links: Iterable[pl.DataFrame]) -> tuple[Sch
     return Schema(properties=tuple(map(Property, targets))), batches
 
 
-def _check_schema(schema: Schema) -> None:
+def check_schema(schema: Schema) -> None:
     for target in written_targets(schema):
         iri(target.property, "target property")
         with located(f"Target property '{target.property}'"):

@@ -1,0 +1,1 @@
+"""Records that clients push through a mapping into a graph."""
