@@ -12,6 +12,7 @@ from sericin.kg.model.mapping import URI, MappingTarget
 
 # Excel allows a sheet's name 31 characters, and a number may have to follow.
 _NAME_LENGTH = 27
+ONLY_TABLES = "urn:sericin:vocab:Tables"  # the type of a root that does nothing but hold its nested entities
 _URI_FIELD = Field("uri", MappingTarget(property="uri", value_type=URI, single=True), lambda entities: entities.uris)
 
 
@@ -46,7 +47,7 @@ class SeparateTable:
 def separate_tables(schema: Schema) -> list[SeparateTable]:
     """One for the roots, and one for each kind of nested entity, with the `uri` that its parent's cell refers to."""
     root = SeparateTable(part_name(schema.type_uri) or "entities", flat_fields(schema, with_nested=False), ())
-    tables = [root, *_nested_tables(schema, ())]
+    tables = [*([] if schema.type_uri == ONLY_TABLES else [root]), *_nested_tables(schema, ())]
     names = distinct_names([table.name for table in tables], str.casefold)
     return [replace(table, name=name) for table, name in zip(tables, names, strict=True)]
 

@@ -1,6 +1,7 @@
 """Well-mannered HTTP: a pace for each host, retries that back off, and credentials that stay with their origin."""
 
 import fcntl
+import math
 import threading
 import time
 from base64 import b64encode
@@ -45,6 +46,9 @@ class Manners:
     retry_seconds: float = 1  # before the first retry; it doubles for each further one
     longest_wait: float = 3600  # that a server may ask for
     timeout_seconds: float = TIMEOUT_SECONDS
+    connect_seconds: float | None = None  # if it differs from `timeout_seconds`
+    total_seconds: float = math.inf  # for one try, up to the end of its answer
+    checks_certificates: bool = True
     requests_per_second: float | None = None  # 0 is no limit. If unset, the usual one, and none for this machine
     pace_folder: Path | None = None  # where processes that share the limit note their turns
 
@@ -158,11 +162,13 @@ class Fetcher:
 
     @cached_property
     def _client(self) -> httpx2.Client:
+        manners = self._patience.manners
         parts = urlsplit(self._origin)
         login = basic_login(unquote(parts.username), unquote(parts.password or "")) if parts.username else {}
-        client = self._guard.http_client(self._origin, {**login, **self._headers})
+        client = self._guard.http_client(self._origin, {**login, **self._headers}, manners.checks_certificates)
         client.headers["User-Agent"] = "Sericin"
-        client.timeout = self._patience.manners.timeout_seconds  # type: ignore[assignment]
+        client.timeout = min(manners.timeout_seconds, manners.total_seconds)  # type: ignore[assignment]
+        client.timeout.connect = min(manners.connect_seconds or manners.timeout_seconds, manners.total_seconds)
         client.event_hooks["request"].append(lambda request: self._patience.await_turn(request.url.host))
         return client
 
@@ -186,6 +192,7 @@ class Fetcher:
         import httpx2
 
         def attempt() -> T:
+            started = time.monotonic()
             try:
                 with (
                     self._client.stream(method, url, headers=headers, content=content) as response,
@@ -193,7 +200,7 @@ class Fetcher:
                 ):
                     if response.status_code not in tolerated:
                         Answer(response, b"").check_status()
-                    _receive(response, body, only_first)
+                    _receive(response, body, only_first, started + self._patience.manners.total_seconds)
                     answer = Answer(response, body.getvalue() if isinstance(body, BytesIO) else b"")
             except (httpx2.InvalidURL, httpx2.UnsupportedProtocol, UnicodeError) as error:
                 raise InvalidInputError(f"it is not a valid HTTP address ({type(error).__name__}).") from None
@@ -209,8 +216,10 @@ class Fetcher:
             return self._patience.persist(attempt)
 
 
-def _receive(response: httpx2.Response, body: IO[bytes], only_first: int | None) -> None:
+def _receive(response: httpx2.Response, body: IO[bytes], only_first: int | None, deadline: float) -> None:
     for chunk in response.iter_bytes():
+        if time.monotonic() > deadline:
+            raise PassingError("its answer took longer than the request may.")
         body.write(chunk)
         check_expansion(response.num_bytes_downloaded, body.tell())
         if isinstance(body, BytesIO) and body.tell() > MAX_ANSWER_BYTES:

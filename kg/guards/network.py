@@ -71,7 +71,9 @@ class NetworkGuard:
         """A name may resolve to another address the second time, so a connection is checked before it is used."""
         self.check_address(host, connection.getpeername()[0], port)
 
-    def http_client(self, origin: str = "", credentials: Mapping[str, str] | None = None) -> httpx2.Client:
+    def http_client(
+        self, origin: str = "", credentials: Mapping[str, str] | None = None, verify: bool = True
+    ) -> httpx2.Client:
         """A client that checks each request, also those that follow a redirect.
 
         The `credentials` are headers for the scheme, host and port of `origin`. No other gets them.
@@ -87,7 +89,9 @@ class NetworkGuard:
                     del request.headers[name]
 
         hooks = [self._check_request, with_credentials] if credentials else [self._check_request]
-        return httpx2.Client(follow_redirects=True, timeout=TIMEOUT_SECONDS, event_hooks={"request": hooks})
+        return httpx2.Client(
+            follow_redirects=True, timeout=TIMEOUT_SECONDS, event_hooks={"request": hooks}, verify=verify
+        )
 
     def download(self, url: str, path: Path, max_bytes: int, accept: str = "*/*") -> httpx2.Response:
         """Save the content of `url`. The response tells its type and its final address."""

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, lru_cache
@@ -80,15 +81,17 @@ class Unit:
     dimension: str
 
 
-def parse_quantities(values: pl.Series, notation: Notation, target: Unit | None = None) -> pl.DataFrame:
-    """The columns `value` and `dimension`, both null for a text that is not a number followed by a unit.
+def parse_quantities(
+    values: pl.Series, notation: Notation, target: Unit | None = None, find: Callable[[str], Unit | None] | None = None
+) -> pl.DataFrame:
+    """The columns `value`, `dimension` and `symbol`. The first two are null unless a text is a number and a unit.
 
     Values are in SI base units, or in `target`, where a quantity of another dimension has no value.
     """
     texts = values.str.strip_chars()
     symbols = texts.str.replace(f"^{notation.regex}", "")
     numbers = notation.plain(texts.str.strip_suffix(symbols)).cast(pl.Float64)
-    known = [(symbol, unit) for symbol in symbols.drop_nulls().unique() if (unit := find_unit(symbol))]
+    known = [(symbol, unit) for symbol in symbols.drop_nulls().unique() if (unit := (find or find_unit)(symbol))]
     conversions = pl.DataFrame(
         [(symbol, unit.dimension, *_conversion(unit, target)) for symbol, unit in known],
         schema={"symbol": pl.String, "dimension": pl.String, "factor": pl.Float64, "offset": pl.Float64},
@@ -100,7 +103,7 @@ def parse_quantities(values: pl.Series, notation: Notation, target: Unit | None 
     value = to_15_digits(rows["number"] * rows["factor"])
     if (rows["offset"] != 0).any():
         value = to_15_digits((value + rows["offset"]).round(10).zip_with((rows["offset"] != 0).fill_null(False), value))
-    return rows.select(value=value, dimension=pl.when(numbers.is_not_null()).then("dimension"))
+    return rows.select(value=value, dimension=pl.when(numbers.is_not_null()).then("dimension"), symbol="symbol")
 
 
 @lru_cache(maxsize=4096)

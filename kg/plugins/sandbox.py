@@ -241,8 +241,8 @@ _SANDBOX = _Sandbox()
 
 
 @contextmanager
-def _budgeted() -> Iterator[None]:
-    token = _remaining.set(BUDGET)
+def _budgeted(budget: int = BUDGET) -> Iterator[None]:
+    token = _remaining.set(budget)
     try:
         yield
     except TemplateSyntaxError as error:
@@ -261,17 +261,23 @@ class Slot(NamedTuple):
 
 
 class Template:
-    def __init__(self, source: str) -> None:
+    """`rewrite` may inspect the parsed template and change it, before it is metered."""
+
+    def __init__(self, source: str, rewrite: Callable[[nodes.Template], object] | None = None) -> None:
         if len(source) > MAX_SOURCE:
             raise LimitExceededError(f"A template may have up to {MAX_SOURCE:,} characters.")
         with _budgeted():
             tree = _SANDBOX.parse(source)
+            if rewrite:
+                rewrite(tree)
+                tree.set_environment(_SANDBOX)
             self.names = meta.find_undeclared_variables(tree)
             self.pieces = _pieces(tree)
             self._compiled = _SANDBOX.from_string(_Metering().visit(tree).set_environment(_SANDBOX))
 
-    def render(self, variables: Mapping[str, object]) -> str:
-        with _budgeted():
+    def render(self, variables: Mapping[str, object], passes: int = 0) -> str:
+        """The budget grows by that many `passes` over the variables."""
+        with _budgeted(BUDGET + (passes and passes * _size(dict(variables)))):
             text = self._compiled.render(variables)
             text.encode()  # refuses the lone surrogates that an escape can make
             return text

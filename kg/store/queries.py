@@ -70,7 +70,7 @@ def answer(snapshot: Path, query: Query, network: NetworkGuard) -> Chunk:
     if _UPDATE.match(query.text):
         raise InvalidInputError("This is an update, not a query. Send it by POST to /sparql, as 'update'.")
     store, everything = _opened(snapshot)
-    dataset = given_dataset(query.default_graphs, query.named_graphs) or _own_dataset(query) or everything
+    dataset = given_dataset(query.default_graphs, query.named_graphs) or own_dataset(query) or everything
     with evaluate(store, query.text, query.base, dataset, network) as results:
         if not isinstance(results, QueryTriples):
             if query.results_type is None:
@@ -141,7 +141,7 @@ def _is_shared(store: Store, graphs: Sequence[Graph], predicate: NamedNode) -> b
     return len(list(islice(users, 2))) == 2
 
 
-def _own_dataset(query: Query) -> Dataset | None:
+def own_dataset(query: Query) -> Dataset | None:
     if not _FROM.search(query.text):
         return None
     check_query_syntax(query.text, query.base)

@@ -34,6 +34,7 @@ class Update(NamedTuple):
     base: str | None = None
     default_graphs: Sequence[str] = ()  # the protocol's counterparts of USING and USING NAMED
     named_graphs: Sequence[str] = ()
+    own_graph: str | None = None  # stands for the default graph, and is all that ALL means
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,12 +140,12 @@ class _Planner:
 
     def _graph_or_default(self) -> str | None:
         if self._scanner.accept("DEFAULT"):
-            return None
+            return self._update.own_graph
         self._scanner.accept("GRAPH")
         return self._iri()
 
     def _exists(self, graph: str | None, *, or_fail: bool) -> bool:
-        exists = graph is None or self._store().contains_named_graph(NamedNode(graph))
+        exists = graph in (None, self._update.own_graph) or self._store().contains_named_graph(graph_node(graph))
         if or_fail and not exists:
             raise InvalidInputError(f"The graph <{graph}> does not exist.")
         return exists
@@ -160,6 +161,8 @@ class _Planner:
         if scope is None:
             graph = self._target()
             return [graph] if silent or self._exists(graph, or_fail=True) else []
+        if self._update.own_graph:
+            return [] if scope == "NAMED" else [self._update.own_graph]
         named = [] if scope == "DEFAULT" else named_graphs(self._store())
         unnamed = [] if scope == "NAMED" else [None]
         return [*unnamed, *(graph.value for graph in named if not is_system_graph(graph))]
@@ -180,7 +183,7 @@ class _Planner:
 
     def _load(self, silent: bool) -> None:
         url = self._iri()
-        graph = self._target() if self._scanner.accept("INTO") else None
+        graph = self._target() if self._scanner.accept("INTO") else self._update.own_graph
         spool = self._spool()
         try:
             with located("LOAD"):
@@ -193,18 +196,19 @@ class _Planner:
 
     def _modify(self) -> None:
         scanner = self._scanner
-        graph = self._iri() if scanner.keyword("WITH") else None
+        has_with = scanner.keyword("WITH")
+        graph = self._iri() if has_with else self._update.own_graph
         removals: list[Quad] = []
         additions: list[Quad] = []
         verb = scanner.keyword("DELETE", "INSERT")
         if verb is None:
             raise scanner.unexpected()
-        if graph is None and scanner.keyword("DATA"):
+        if not has_with and scanner.keyword("DATA"):
             self._data(Action.ADD if verb == "INSERT" else Action.REMOVE)
             return
-        if graph is None and verb == "DELETE" and scanner.keyword("WHERE"):
+        if not has_with and verb == "DELETE" and scanner.keyword("WHERE"):
             pattern = scanner.block()
-            self._run(self._template(pattern, None), [], self._dataset(None, [], []), pattern)
+            self._run(self._template(pattern, graph), [], self._dataset(graph, [], []), pattern)
             return
         if verb == "DELETE":
             removals = self._template(scanner.block(), graph)
@@ -222,7 +226,8 @@ class _Planner:
         if action is Action.REMOVE:
             _refuse_blank_nodes(quads)
         spool = self._spool()
-        spool.add_quads(self._wherever_held(quads) if action is Action.REMOVE else quads, None)
+        own_graph = self._update.own_graph
+        spool.add_quads(self._wherever_held(quads) if action is Action.REMOVE and not own_graph else quads, own_graph)
         self._steps += spool.steps(action)
 
     def _template(self, block: str, graph: str | None) -> list[Quad]:

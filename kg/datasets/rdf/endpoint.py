@@ -84,27 +84,35 @@ class SparqlEndpoint(RdfDataset):
         )
 
     def types(self) -> list[str]:
-        with self._connected() as client:
+        with self.connected() as client:
             return [name for page in client.pages("?a", TYPES, "?a") for name in lexical_forms(page["a"])]
 
     def write(self, schema: Schema, batches: Iterable[Entities], staging: Staging) -> list[Staged]:
         path = staging.new_file()
         with path.open("wb") as file:
             write_entities(schema, batches, file)
-        with self._connected() as client:
-            if self.clears and not staging.partial:
-                _replace_graph(client, self._graph, path)
-            else:
-                _insert(client, self._graph, path)
+        self.write_triples(path, staging)
         path.unlink()
         return []
+
+    def write_triples(self, lines: Path, staging: Staging) -> list[Staged]:
+        with self.connected() as client:
+            if self.clears and not staging.partial:
+                _replace_graph(client, self._graph, lines)
+            else:
+                _insert(client, self._graph, lines)
+        return []
+
+    def triples(self) -> Iterator[pl.DataFrame]:
+        with self.connected() as client:
+            yield _triples(client, "?s ?p ?o", "", 0)
 
     def _extracts(self, request: Request) -> Iterator[Extract]:
         prefixes = self._context.project.prefixes
         start, selected = prologue(request, prefixes), selection_pattern(request, prefixes)
         routes = list(map(route_pattern, request.routes))
         blank_entities = batch_number = 0
-        with self._connected() as client:
+        with self.connected() as client:
             for page in client.pages("?a", selected, "?a", start, request.limit):
                 named = page["a"].filter(page["a"].str.starts_with("<"))
                 blank_entities += page.height - len(named)
@@ -124,7 +132,7 @@ class SparqlEndpoint(RdfDataset):
                 yield Extract(triples.filter(p=_SELECTED)["s"], triples.filter(pl.col("p") != _SELECTED))
 
     @contextmanager
-    def _connected(self) -> Iterator[Client]:
+    def connected(self) -> Iterator[Client]:
         with self._context.network.http_client() as http:
             yield Client(self._endpoint, http)
 

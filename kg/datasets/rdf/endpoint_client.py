@@ -55,16 +55,19 @@ class Client:
     def pages(
         self, variables: str, pattern: str, order: str, prologue: str = "", limit: int | None = None
     ) -> Iterator[pl.DataFrame]:
-        """The distinct solutions. An endpoint may answer with fewer than asked, so a short page may not be the last."""
-        query = self.query(variables, pattern, order)
+        """The distinct solutions."""
+        return self.pages_of(prologue + self.query(variables, pattern, order), limit, distinct=True)
+
+    def pages_of(self, query: str, limit: int | None, *, distinct: bool) -> Iterator[pl.DataFrame]:
+        """An endpoint may answer with fewer solutions than asked, so a short page may not be the last."""
         offset = longest = 0
         previous = pl.DataFrame()
         while limit is None or offset < limit:
             size = self.endpoint.page_size if limit is None else min(self.endpoint.page_size, limit - offset)
-            page = self.select(f"{prologue}{query} LIMIT {size} OFFSET {offset}")
+            page = self.select(f"{query} LIMIT {size} OFFSET {offset}")
             if page.is_empty():
                 return
-            if page.equals(previous) and not any(column.str.starts_with("_:").any() for column in page):
+            if distinct and page.equals(previous) and not any(column.str.starts_with("_:").any() for column in page):
                 raise self._failure("it repeats a page, so it does not page in a stable order.")
             yield page
             if page.height < longest:
@@ -82,13 +85,18 @@ class Client:
             kind = response.headers.get("content-type", "no content type")
             raise self._failure(f"its answer ({kind}) is not a whole SPARQL result in JSON: {error}") from error
 
+    def construct(self, query: str) -> httpx2.Response:
+        accept = "application/n-triples, text/turtle;q=0.9, application/rdf+xml;q=0.8"
+        return self._send(query, is_update=False, retries=self.endpoint.retries, accept=accept)
+
     def update(self, update: str, *, repeatable: bool = True) -> None:
         self._send(update, is_update=True, retries=self.endpoint.retries if repeatable else 0)
 
-    def _send(self, text: str, *, is_update: bool, retries: int) -> httpx2.Response:
+    def _send(self, text: str, *, is_update: bool, retries: int, accept: str = "") -> httpx2.Response:
         import httpx2
 
         method, url, headers, body = self._request(text, is_update)
+        headers = {**headers, "Accept": accept} if accept else headers
         timeout = self.endpoint.timeout_seconds or self.http.timeout
         for attempt in count():
             time.sleep(self.endpoint.retry_seconds if attempt else self.endpoint.pause_seconds)

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from hashlib import sha256
+from pathlib import Path
+from shutil import copyfileobj
 from typing import Annotated
 
 import polars as pl
-from pyoxigraph import DefaultGraph, RdfFormat, parse
+from pyoxigraph import DefaultGraph, NamedNode, Quad, RdfFormat, parse
 
 from sericin.kg.datasets.dataset import Staged, Staging, dataset
 from sericin.kg.datasets.files import members, staged_file
@@ -14,7 +16,7 @@ from sericin.kg.datasets.rdf.evaluation import TRIPLES, Extract
 from sericin.kg.datasets.rdf.parsing import read_triples
 from sericin.kg.datasets.rdf.queries import entities_query, prologue, select
 from sericin.kg.datasets.rdf.source import EntityList, RdfDataset, Request
-from sericin.kg.datasets.rdf.syntaxes import syntax_named, syntax_of_file, write_rdf
+from sericin.kg.datasets.rdf.syntaxes import syntax_named, syntax_of_file, write_quads, write_rdf
 from sericin.kg.datasets.rdf.terms import iri, is_iri, lexical_forms
 from sericin.kg.frames.entities import Entities, Schema
 from sericin.kg.model.names import RDF_TYPE
@@ -53,7 +55,7 @@ class RdfFile(RdfDataset):
         self._zip_file_regex = zip_file_regex
 
     def types(self) -> list[str]:
-        found = [triples.filter(_IS_TYPE, is_iri(pl.col("o")))["o"].unique() for triples in self._batches()]
+        found = [triples.filter(_IS_TYPE, is_iri(pl.col("o")))["o"].unique() for triples in self.triples()]
         return lexical_forms(pl.concat([TRIPLES.to_frame()["o"], *found]).unique()).sort().to_list()
 
     def write(self, schema: Schema, batches: Iterable[Entities], staging: Staging) -> list[Staged]:
@@ -62,12 +64,28 @@ class RdfFile(RdfDataset):
             write_rdf([(schema, batches)], file, syntax, self._context.project.prefixes, self._graph)
         return [staged]
 
+    def triples(self) -> Iterator[pl.DataFrame]:
+        return (batch.select(TRIPLES.names()) for batch in self.quads())
+
+    def write_triples(self, lines: Path, staging: Staging) -> list[Staged]:
+        syntax = self._syntax or syntax_of_file(self._file)
+        with staged_file(staging, self._file) as (file, staged), lines.open("rb") as source:
+            if syntax == RdfFormat.N_TRIPLES:
+                copyfileobj(source, file)
+            else:
+                quads: Iterable[Quad] = parse(source, RdfFormat.N_TRIPLES, lenient=True)
+                if self._graph and syntax.supports_datasets:
+                    graph = NamedNode(self._graph)
+                    quads = (Quad(each.subject, each.predicate, each.object, graph) for each in quads)
+                write_quads(quads, file, syntax, self._context.project.prefixes)
+        return [staged]
+
     def _extracts(self, request: Request) -> Iterator[Extract]:
         size = self._context.files.existing(self._file).stat().st_size
         enough = request.limit if size > WHOLE_PREVIEW_BYTES else None
         needed = _needed(request)
         kept = [TRIPLES.to_frame()]
-        for batch in self._batches():
+        for batch in self.triples():
             kept.append(batch.filter(needed))
             # Looking after 1, 2, 4 ... batches keeps the search for a rare type linear.
             if enough is not None and (len(kept) - 1).bit_count() == 1:
@@ -81,7 +99,8 @@ class RdfFile(RdfDataset):
                     return
         yield self._extract(pl.concat(kept), request)
 
-    def _batches(self) -> Iterator[pl.DataFrame]:
+    def quads(self) -> Iterator[pl.DataFrame]:
+        """The triples, with the column `g` where the syntax has graphs."""
         parts = list(members(self._context, self._file, self._zip_file_regex))
         graph_is_missing = False
         found_any = False
@@ -93,7 +112,7 @@ class RdfFile(RdfDataset):
                     batch = batch.filter(pl.col("g") == self._graph_term)
                     graph_is_missing = True
                 found_any |= not batch.is_empty()
-                yield batch.select(TRIPLES.names())
+                yield batch
         if graph_is_missing and not found_any:
             self._context.warn(f"File '{self._file}' has no graph {self._graph_term}, so it gives no entities.")
 

@@ -1,14 +1,17 @@
 """Named graphs of the workspace as datasets."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Annotated, TypeGuard
 
 import polars as pl
-from pyoxigraph import NamedNode, Store
+from pyoxigraph import NamedNode, RdfFormat, Store
 
 from sericin.kg.datasets.dataset import Staged, StagedGraph, Staging, dataset, open_dataset
 from sericin.kg.datasets.rdf.evaluation import TRIPLES, Extract
 from sericin.kg.datasets.rdf.ntriples import write_entities
+from sericin.kg.datasets.rdf.parsing import canonical_triples
 from sericin.kg.datasets.rdf.queries import TYPES, Graphs, entities_query, prologue, route_pattern, select, union
 from sericin.kg.datasets.rdf.source import ClearGraph, EntityList, RdfDataset, Request
 from sericin.kg.datasets.rdf.terms import iri, lexical_forms
@@ -56,18 +59,34 @@ class GraphDataset(RdfDataset):
         self.clears = clear_graph_before_execution
 
     def types(self) -> list[str]:
-        return lexical_forms(select(*self._open(), f"SELECT DISTINCT ?a {{ {TYPES} }}")["a"]).sort().to_list()
+        return lexical_forms(select(*self.open(), f"SELECT DISTINCT ?a {{ {TYPES} }}")["a"]).sort().to_list()
 
     def write(self, schema: Schema, batches: Iterable[Entities], staging: Staging) -> list[Staged]:
-        if not self.graph:
-            raise InvalidInputError("To be written, the dataset needs the parameter 'graph'.")
-        staged = StagedGraph(staging.new_file(), self.graph, clear=self.clears and not staging.partial)
+        staged = self.staged(staging)
         with staged.path.open("wb") as file:
             write_entities(schema, batches, file)
         return [staged]
 
+    def write_triples(self, lines: Path, staging: Staging) -> list[Staged]:
+        staged = self.staged(staging)
+        lines.copy(staged.path)
+        return [staged]
+
+    def staged(self, staging: Staging) -> StagedGraph:
+        if not self.graph:
+            raise InvalidInputError("To be written, the dataset needs the parameter 'graph'.")
+        return StagedGraph(staging.new_file(), self.graph, clear=self.clears and not staging.partial)
+
+    def triples(self) -> Iterator[pl.DataFrame]:
+        store, graphs = self.open()
+        for graph in graphs:
+            with TemporaryFile() as dump:
+                store.dump(dump, RdfFormat.N_TRIPLES, from_graph=graph)
+                dump.seek(0)
+                yield from canonical_triples(dump)
+
     def _extracts(self, request: Request) -> Iterator[Extract]:
-        store, graphs = self._open()
+        store, graphs = self.open()
         prefixes = self._context.project.prefixes
         start, entities = prologue(request, prefixes), entities_query(request, prefixes)
         roots = select(store, graphs, start + entities)["a"].drop_nulls().sort()
@@ -86,7 +105,7 @@ class GraphDataset(RdfDataset):
             parts = [scan.select("s", p=pl.lit(p), o="o") for p, scan in zip(predicates, scans, strict=True)]
         yield Extract(roots, pl.concat([TRIPLES.to_frame(), *parts]))
 
-    def _open(self) -> tuple[Store, Graphs]:
+    def open(self) -> tuple[Store, Graphs]:
         from sericin.kg.store.snapshots import data_graphs, open_snapshot
 
         if self._context.snapshot is None:

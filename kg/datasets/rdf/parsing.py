@@ -43,6 +43,12 @@ def read_triples(
         warn(f"{member.place}: the last statement lacks its final dot.")
 
 
+def canonical_triples(lines: IO[bytes]) -> Iterator[pl.DataFrame]:
+    """Of N-Triples that Oxigraph or Sericin wrote, which need no parser."""
+    while block := lines.read(2**23) + lines.readline():
+        yield _split(pl.read_lines(block)["line"], RdfFormat.N_TRIPLES)
+
+
 def _split(lines: pl.Series, syntax: RdfFormat) -> pl.DataFrame:
     if syntax.supports_datasets:
         return lines.str.extract_groups(_TERMS).struct.unnest()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path as FilePath
 from typing import Annotated
 
 import polars as pl
@@ -61,6 +62,14 @@ class RdfDataset(Dataset):
         self._listed = tuple(iri(each, "listed entity") for each in dict.fromkeys(listed))
 
     def _extracts(self, request: Request) -> Iterator[Extract]:
+        raise NotImplementedError
+
+    def triples(self) -> Iterator[pl.DataFrame]:
+        """All of them, as terms in N-Triples syntax in the columns `s`, `p` and `o`."""
+        raise NotImplementedError
+
+    def write_triples(self, lines: FilePath, staging: Staging) -> list[Staged]:
+        """Write a file of valid N-Triples, one to a line, which stays as it is."""
         raise NotImplementedError
 
     def read(self, selection: Selection, shape: Shape, limit: int | None = None) -> Iterator[Entities]:

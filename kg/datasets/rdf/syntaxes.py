@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import PurePosixPath
 from tempfile import TemporaryFile
 from typing import BinaryIO
@@ -70,13 +71,16 @@ def write_rdf(
     with TemporaryFile() as lines:
         count = write_rdf(parts, lines, RdfFormat.N_QUADS, prefixes, graph)
         lines.seek(0)
-        quads: Iterable[Quad] = parse(lines, RdfFormat.N_QUADS, lenient=True)
-        if syntax == RdfFormat.RDF_XML:
-            quads = _checked_for_xml(quads)
-        # In JSON-LD, a prefix such as `urn` or `geo` would change what IRIs of that scheme mean.
-        usable = {} if syntax == RdfFormat.JSON_LD else dict(filter(_can_be_declared, prefixes.items()))
-        serialize(quads, file, syntax, prefixes=usable)
+        write_quads(parse(lines, RdfFormat.N_QUADS, lenient=True), file, syntax, prefixes)
     return count
+
+
+def write_quads(quads: Iterable[Quad], file: BinaryIO, syntax: RdfFormat, prefixes: Prefixes) -> None:
+    if syntax == RdfFormat.RDF_XML:
+        quads = _checked_for_xml(quads)
+    # In JSON-LD, a prefix such as `urn` or `geo` would change what IRIs of that scheme mean.
+    usable = {} if syntax == RdfFormat.JSON_LD else dict(filter(_can_be_declared, prefixes.items()))
+    serialize(quads, file, syntax, prefixes=usable)
 
 
 def _can_be_declared(prefix: tuple[str, str]) -> bool:
@@ -93,15 +97,21 @@ def suits_rdf_xml(property_iri: str) -> bool:
 
 def _check_properties_for_xml(schema: Schema) -> None:
     for target in written_targets(schema):
-        if not suits_rdf_xml(target.property):
-            raise InvalidInputError(
-                f"RDF/XML cannot hold the property '{target.property}', which does not end in a usable XML name. "
-                "Rename it, or write Turtle."
-            )
+        _check_property_for_xml(target.property)
+
+
+@lru_cache(maxsize=4096)
+def _check_property_for_xml(property_iri: str) -> None:
+    if not suits_rdf_xml(property_iri):
+        raise InvalidInputError(
+            f"RDF/XML cannot hold the property '{property_iri}', which does not end in a usable XML name. "
+            "Rename it, or write Turtle."
+        )
 
 
 def _checked_for_xml(quads: Iterable[Quad]) -> Iterator[Quad]:
     for quad in quads:
+        _check_property_for_xml(quad.predicate.value)
         if isinstance(quad.object, Literal) and (found := _NOT_IN_XML.search(quad.object.value)):
             raise InvalidInputError(
                 f"RDF/XML cannot hold the character U+{ord(found[0]):04X} in the {quad.predicate} of {quad.subject}. "

@@ -90,6 +90,10 @@ class Database(ABC):
         self.execute(f"CREATE TABLE {self.qualified(table)} ({', '.join(declared)})")
         self.insert(table, columns, frames)
 
+    def run_script(self, script: str) -> None:
+        """A user's statements, separated by semicolons."""
+        self.execute(script)
+
     def exact(self, column: SqlColumn) -> str | None:
         """An expression to select in place of a column that would otherwise lose digits on its way."""
         return None

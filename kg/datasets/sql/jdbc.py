@@ -103,12 +103,32 @@ class SqlDataset(TableDataset):
         if not name:
             raise InvalidInputError("To be written, the dataset needs a 'table', or the mapping a type.")
         rows = spool(schema, batches, self._multiple_values, staging)
-        path, staged = self._sqlite_target(staging) if isinstance(self._address, SqliteAddress) else (None, [])
-        with ExitStack() as stack:
-            database = self._retried(lambda: stack.enter_context(self._connected(writing=True, path=path)))
-            stack.enter_context(located(f"Table '{name}'"))
+        with self.transaction(staging) as (database, staged), located(f"Table '{name}'"):
             write_table(database, name, rows, self._write_strategy, clear=self._deletes_rows, partial=staging.partial)
         return staged
+
+    def write_tables(self, tables: Iterable[tuple[Schema, Iterable[Entities]]], staging: Staging) -> list[Staged]:
+        """In one transaction, each named by its type."""
+        spools = {each.type_uri: spool(each, batches, self._multiple_values, staging) for each, batches in tables}
+        with self.transaction(staging) as (database, staged):
+            for name, rows in spools.items():
+                with located(f"Table '{name}'"):
+                    write_table(database, name, rows, self._write_strategy, clear=self._deletes_rows, partial=False)
+        return staged
+
+    def delete_rows(self, staging: Staging) -> list[Staged]:
+        if not self._table:
+            raise InvalidInputError("To be cleared, the dataset needs a 'table'.")
+        with self.transaction(staging) as (database, staged):
+            if table := database.find_table(self._table):
+                database.execute(f"DELETE FROM {database.qualified(table)}")
+        return staged
+
+    @contextmanager
+    def transaction(self, staging: Staging) -> Iterator[tuple[Database, list[Staged]]]:
+        path, staged = self._sqlite_target(staging) if isinstance(self._address, SqliteAddress) else (None, [])
+        with ExitStack() as stack:
+            yield self._retried(lambda: stack.enter_context(self._connected(writing=True, path=path))), staged
 
     def _sqlite_target(self, staging: Staging) -> tuple[Path, list[Staged]]:
         """A project's file is written as a copy, which all datasets of a run share, so that none undoes another."""

@@ -28,6 +28,7 @@ _SERVER_FAILURES = (1040, 1044, 1045, 1049, 1053, 1205, 1213, 1317, 1698, 1927, 
 _DATA_TRUNCATED = 1265
 _STATEMENT_BYTES = 200_000
 _NO_LIMIT = 2**64 - 1
+_STATEMENT = re.compile(r"""(?s)(?:'(?:\\.|[^'])*+'|"(?:\\.|[^"])*+"|`[^`]*+`|(?:#|--\s)[^\n]*+|/\*.*?\*/|[^;])++""")
 
 
 @contextmanager
@@ -99,6 +100,11 @@ class MySql(Database):
         with self._connection.cursor() as cursor:
             cursor.execute(statement, parameters or None)
             return list(cursor.fetchall())
+
+    def run_script(self, script: str) -> None:
+        for statement in _STATEMENT.findall(script):
+            if statement.strip():
+                self.execute(statement)
 
     def tables(self) -> list[tuple[TableName, bool]]:
         found = self.execute(

@@ -69,6 +69,9 @@ class Sqlite(Database):
     def execute(self, statement: str, *parameters: object) -> list[tuple[str, ...]]:
         return self.connection.execute(statement, parameters).fetchall()
 
+    def run_script(self, script: str) -> None:
+        self.connection.executescript(script)
+
     def tables(self) -> list[tuple[TableName, bool]]:
         found = self.execute(
             "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*' ORDER BY 1"

@@ -51,11 +51,8 @@ class _Service:
     def _ask(self, client: httpx2.Client, place: str) -> _Position | None:
         import httpx2
 
-        address = urlsplit(self._url)
-        service = f"The geocoding service at {address.hostname}"
-        # Photon refuses the parameter `format`, without which Nominatim may answer with a web page.
-        defaults = {"limit": "1"} | ({} if address.path.rstrip("/").endswith("/api") else {"format": "json"})
-        query = defaults | dict(parse_qsl(address.query)) | self._parameters | {"q": place}
+        service = f"The geocoding service at {urlsplit(self._url).hostname}"
+        query = {"limit": "1"} | service_parameters(self._url) | self._parameters | {"q": place}
         time.sleep(max(0.0, self._next_request - time.monotonic()))
         body = bytearray()
         try:
@@ -73,6 +70,12 @@ class _Service:
             raise RemoteError(f"{service} answered with neither Nominatim's JSON nor GeoJSON points.") from None
         finally:
             self._next_request = time.monotonic() + self._pause
+
+
+def service_parameters(url: str) -> dict[str, str]:
+    """Photon refuses the parameter `format`, without which Nominatim may answer with a web page."""
+    address = urlsplit(url)
+    return ({} if address.path.rstrip("/").endswith("/api") else {"format": "json"}) | dict(parse_qsl(address.query))
 
 
 def _best_hit(answer: Any) -> _Position | None:

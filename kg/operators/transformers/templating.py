@@ -61,20 +61,32 @@ def template_transformer(
 
     def apply(inputs: Sequence[Column], height: int) -> Outcome:
         columns = _by_name(inputs) | {f"project.{name}": constant(value, height) for name, value in project().items()}
-        if parsed.pieces is None:
-            return fill(inputs, height)
-        parts = [constant("", height)]
-        for piece in parsed.pieces:
-            if isinstance(piece, str):
-                parts.append(constant(piece, height))
-            elif piece.variable in columns and set(piece.filters) <= _FILTERS.keys():
-                text = joined(columns[piece.variable], "")
-                parts.append(reduce(lambda values, name: _FILTERS[name](values), piece.filters, text))
-            else:
-                return fill(inputs, height)
-        return Outcome(pl.select(pl.concat_str(parts)).to_series())
+        texts = filled_by_column(template, columns, height)
+        return fill(inputs, height) if texts is None else Outcome(texts)
 
     return apply
+
+
+def filled_by_column(template: str, columns: Mapping[str, Column], height: int) -> pl.Series | None:
+    """None, unless the template has only texts and the variables in `columns`, with the simplest filters."""
+    pieces = compiled(template).pieces
+    if pieces is None:
+        return None
+    parts = [constant("", height)]
+    for piece in pieces:
+        if isinstance(piece, str):
+            parts.append(constant(piece, height))
+        elif piece.variable in columns and set(piece.filters) <= _FILTERS.keys():
+            text = joined(columns[piece.variable], "")
+            parts.append(reduce(lambda values, name: _FILTERS[name](values), piece.filters, text))
+        else:
+            return None
+    return pl.select(pl.concat_str(parts)).to_series()
+
+
+def check_variable_name(name: str) -> None:
+    if not (name.isascii() and name.isidentifier()):
+        raise InvalidInputError(f"'{name}' is no variable name: use letters, '_' and, after those, digits.")
 
 
 def _by_name[T](inputs: Sequence[T]) -> dict[str, T]:
@@ -96,8 +108,7 @@ def set_execution_variable(
 
     It is meant for a source of one entity. Of several entities with different values, any one may win.
     """
-    if not (variable_name.isascii() and variable_name.isidentifier()):
-        raise InvalidInputError(f"'{variable_name}' is no variable name: use letters, '_' and, after those, digits.")
+    check_variable_name(variable_name)
 
     def apply(inputs: Sequence[Column], _height: int) -> Outcome:
         if len(values := first_values(inputs[0]).drop_nulls()):
