@@ -35,7 +35,7 @@ def read_triples(
         quads = parse(cast("IO[bytes]", feed), syntax, base_iri=base, rename_blank_nodes=rename_blank_nodes)
         size = _FIRST_BATCH
         while lines := _next_lines(quads, size, feed, warn):
-            yield _split(pl.read_lines(lines)["line"], syntax)
+            yield split_terms(pl.read_lines(lines)["line"], syntax)
             size = min(2 * size, _LARGEST_BATCH)
     if feed.added_dot_was_needed:
         if not feed.ended_after_term():
@@ -46,10 +46,10 @@ def read_triples(
 def canonical_triples(lines: IO[bytes]) -> Iterator[pl.DataFrame]:
     """Of N-Triples that Oxigraph or Sericin wrote, which need no parser."""
     while block := lines.read(2**23) + lines.readline():
-        yield _split(pl.read_lines(block)["line"], RdfFormat.N_TRIPLES)
+        yield split_terms(pl.read_lines(block)["line"], RdfFormat.N_TRIPLES)
 
 
-def _split(lines: pl.Series, syntax: RdfFormat) -> pl.DataFrame:
+def split_terms(lines: pl.Series, syntax: RdfFormat) -> pl.DataFrame:
     if syntax.supports_datasets:
         return lines.str.extract_groups(_TERMS).struct.unnest()
     return lines.str.strip_suffix(" .").str.splitn(" ", 3).struct.rename_fields(["s", "p", "o"]).struct.unnest()
