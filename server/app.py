@@ -14,6 +14,7 @@ from sericin.server.routes import (
     graph_store,
     linking,
     previews,
+    profiling,
     projects,
     resources,
     sparql,
@@ -28,6 +29,7 @@ from sericin.server.routes import (
 _AREAS = (
     absorption,
     system,
+    profiling,
     projects,
     resources,
     tasks,

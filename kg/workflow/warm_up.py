@@ -2,9 +2,10 @@
 
 from sericin.kg.datasets.dataset import DATASETS
 from sericin.kg.operators.transformer import TRANSFORMERS
+from sericin.kg.semantics.profiling import questions
 from sericin.kg.workflow import execution, inspection, trials
 
-__all__ = ["execution", "inspection", "trials"]
+__all__ = ["execution", "inspection", "questions", "trials"]
 
 for registry in (DATASETS, TRANSFORMERS):
     iter(registry)

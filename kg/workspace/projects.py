@@ -18,6 +18,7 @@ from sericin.kg.model.errors import ConflictError, NotFoundError, did_you_mean
 from sericin.kg.model.metadata import Metadata
 from sericin.kg.model.names import SYSTEM_GRAPHS, check_identifier, unused_identifier
 from sericin.kg.model.project import Project
+from sericin.kg.model.tasks import DatasetTask
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.store.database import sync
 from sericin.kg.store.graphs import GraphEdit, GraphStore
@@ -35,6 +36,11 @@ _FOLDER = NamedNode("urn:sericin:vocab:folder")
 def writer_name(project_id: str, task_id: str) -> str:
     """How the store knows the task that wrote a graph."""
     return f"{project_id}/{task_id}"
+
+
+def profile_graph(project_id: str, dataset_id: str) -> str:
+    """With no dataset, the graph of the relations between the project's datasets."""
+    return f"{SYSTEM_GRAPHS}profile:{project_id}/{dataset_id}"
 
 
 def stamped(metadata: Metadata, before: Metadata | None) -> Metadata:
@@ -148,7 +154,10 @@ class Projects:
         before, after = _triples(old, changed), _triples(project, changed)
         # Until the graph has changed, a crash must leave the secrets of either version.
         self._secrets.put(folder, {**self._secrets.get(folder), **secrets})
-        self._store.configure([GraphEdit(rdf.project_graph(project.id), remove=before - after, add=after - before)])
+        edits = [GraphEdit(rdf.project_graph(project.id), remove=before - after, add=after - before)]
+        if outdated := [each for each in changed if isinstance(old.tasks.get(each), DatasetTask)]:
+            edits += [GraphEdit(profile_graph(project.id, each), drop=True) for each in ("", *outdated)]
+        self._store.configure(edits)
         self._loaded[project.id] = project
         self._secrets.put(folder, secrets)
         for task_id in old.tasks.keys() - project.tasks.keys():
@@ -164,6 +173,8 @@ class Projects:
             gone = touched & self._folders.keys()
             folders = {each: name for each, name in self._folders.items() if each not in gone}
             edits = [GraphEdit(rdf.project_graph(each), drop=True) for each in gone]
+            profiles = (graph for each in gone for graph in self._store.graph_names(profile_graph(each, "")))
+            edits += [GraphEdit(graph, drop=True) for graph in profiles]
             for arrival in arrivals:
                 project = arrival.project
                 folders[project.id] = self._folder_for(arrival)

@@ -45,6 +45,21 @@ class Runner:
         with self._with_graphs(context, (*posted, *context.project.tasks.values())) as context:
             return self._workers.submit(function, context, *args, deadline=PREVIEW_SECONDS).result()
 
+    def work[T, **P](
+        self,
+        project_id: str,
+        progress: Callable[[float | None, str], None],
+        cancellation: Cancellation,
+        function: Callable[Concatenate[PluginContext, P], T],
+        *args: P.args,
+        **_: P.kwargs,
+    ) -> T:
+        """Like `ask`, for an activity: there is no deadline, and the function may call `report_progress`."""
+        context = replace(self._projects.context(project_id), is_preview=True)
+        with self._with_graphs(context, context.project.tasks.values()) as context:
+            job = self._workers.submit(function, context, *args, on_progress=lambda update: progress(*update))
+            return job.result(cancellation)
+
     def run(
         self,
         project_id: str,

@@ -9,6 +9,7 @@ from sericin.kg.workers.pool import WorkerPool
 from sericin.kg.workspace.absorption.queue import Absorption
 from sericin.kg.workspace.activities import Activities
 from sericin.kg.workspace.folder import WorkspaceFolder
+from sericin.kg.workspace.profiles import Profiles
 from sericin.kg.workspace.projects import Projects
 from sericin.kg.workspace.runner import Runner
 from sericin.kg.workspace.settings import Settings
@@ -38,6 +39,7 @@ class Workspace:
             opened.callback(self.sparql.close)
             self.projects = Projects(self.folder, store, settings)
             self.runner = Runner(self.folder, store, self.projects, workers)
+            self.profiles = Profiles(store, self.projects, self.runner)
             self.activities = Activities(self)
             opened.callback(self.activities.close)
             self.tasks = Tasks(self.projects, self.activities)

@@ -1,0 +1,1 @@
+"""What the values of a dataset are like: types, gaps, distributions and keys."""

@@ -1,0 +1,135 @@
+"""Checks keys, and finds how the keys and columns of several types relate."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from sericin.kg.model.paths import format_path
+from sericin.kg.semantics.profiling.model import Column, Frequency, PathProfile, Relation, step_name
+from sericin.kg.semantics.profiling.profiles import Profiled, is_named_as_key
+from sericin.kg.semantics.profiling.statistics import most_frequent
+
+MIN_FOUND = 0.8  # of a foreign key's values
+_PROBES = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Containment:
+    total: int
+    missing: int
+    missing_values: tuple[Frequency, ...]
+
+
+def unpacked(counts: pl.DataFrame, separator: str) -> pl.DataFrame:
+    """The counts of the items of packed lists."""
+    if not separator:
+        return counts
+    items = counts.with_columns(pl.col("value").str.split(separator)).explode("value")
+    return items.group_by(pl.col("value").str.strip_chars()).sum().filter(pl.col("value") != "")
+
+
+def containment(references: pl.DataFrame, keys: pl.DataFrame) -> Containment:
+    missing = references.join(keys, "value", how="anti")
+    return Containment(int(references["count"].sum()), int(missing["count"].sum()), most_frequent(missing))
+
+
+@dataclass(frozen=True, slots=True)
+class _Side:
+    column: Column
+    profile: PathProfile
+    counts: pl.DataFrame
+    is_key: bool
+    is_first_key: bool
+
+    @property
+    def table(self) -> tuple[str, str]:
+        return self.column.dataset, self.column.type_uri
+
+    def __str__(self) -> str:
+        return f"'{format_path(self.column.path)}' of '{'/'.join(filter(None, self.table))}'"
+
+
+def find_relations(datasets: Mapping[str, Sequence[Profiled]]) -> list[Relation]:
+    """Foreign-key candidates, and keys that share values. The likeliest come first."""
+    sides = [
+        _Side(
+            Column(dataset, each.profile.type_uri, path.path),
+            path,
+            unpacked(each.counts[path.path], path.separator),
+            path.path in each.profile.keys and path.reading.kind in ("String", "Integer", "Uri"),
+            [path.path] == each.profile.keys[:1],
+        )
+        for dataset, types in datasets.items()
+        for each in types
+        for path in each.profile.paths
+        if path.count and path.reading.kind in ("String", "Integer", "Uri") and not path.alternatives
+    ]
+    relations = (_relation(*pair) for pair in _overlapping(sides))
+    return sorted(filter(None, relations), key=lambda each: -each.confidence)
+
+
+def _overlapping(sides: Sequence[_Side]) -> Iterator[tuple[_Side, _Side]]:
+    """A few values of every column are looked up in each key at once, so that not every pair needs a join."""
+    if not sides:
+        return
+    probes = pl.concat(
+        each.counts.select(pl.col("value").bottom_k_by(pl.col("value").hash(), _PROBES), side=at)
+        for at, each in enumerate(sides)
+    )
+    for key in (each for each in sides if each.is_key):
+        found = key.counts.join(probes, "value")["side"].unique().sort()
+        yield from ((sides[at], key) for at in found if sides[at] is not key)
+
+
+def _relation(source: _Side, target: _Side) -> Relation | None:
+    is_named = _refers_by_name(source, target)
+    # Small numbers lie in any range of ids, so there the name must agree.
+    is_by_chance = source.profile.reading.kind == "Integer" and source.profile.longest < 5 and not is_named
+    if is_by_chance or (source.is_first_key and source.table == target.table):
+        return None
+    inside = containment(source.counts, target.counts)
+    found, share = inside.total - inside.missing, 1 - inside.missing / inside.total
+    ends = {"source": source.column, "target": target.column}
+    if source.is_first_key and target.is_first_key and not is_named:
+        if (source.profile.count, str(source)) > (target.profile.count, str(target)):
+            return None  # it is reported the other way round
+        return Relation(
+            kind="sharedKey",
+            **ends,
+            confidence=share,
+            reason=f"{found:,} of the {inside.total:,} keys in {source} are also keys in {target}. "
+            "One IRI pattern for both would fuse these entities.",
+            total=inside.total,
+            found=found,
+            examples=most_frequent(source.counts.join(target.counts, "value", how="semi")),
+        )
+    if share < (0.5 if is_named else MIN_FOUND) or (source.table == target.table and source.is_key):
+        return None
+    gaps = f" {inside.missing:,} are not, such as '{inside.missing_values[0].value}'." if inside.missing else ""
+    return Relation(
+        kind="foreignKey",
+        **ends,
+        confidence=share * (1 if is_named or target.is_first_key else 0.8),
+        reason=f"{found:,} of the {inside.total:,} values in {source} are keys in {target}.{gaps}",
+        separator=source.profile.separator,
+        total=inside.total,
+        found=found,
+        examples=inside.missing_values,
+    )
+
+
+def _refers_by_name(source: _Side, target: _Side) -> bool:
+    """As `customer_id` refers to the `id` of `customers`, or to another `customer_id`."""
+
+    def letters(text: str) -> str:
+        return re.sub(r"[\W_]", "", text.casefold())
+
+    name = letters(source.profile.name)
+    if source.table == target.table:
+        return target.is_first_key and bool(re.search("parent|manager|reportsto|supervisor", name))
+    tables = [re.sub("(?:ies|es|s|y)$", "", letters(step_name(each).rpartition("/")[2])) for each in target.table]
+    if any(len(table) > 2 and table in name for table in tables):
+        return is_named_as_key(source.profile) or is_named_as_key(target.profile)
+    return name == letters(target.profile.name) and len(name) > 4 and not source.is_first_key

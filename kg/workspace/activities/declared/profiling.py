@@ -1,0 +1,45 @@
+"""Profiling a dataset, and matching the datasets of a project."""
+
+from typing import Annotated, Literal
+
+from sericin.kg.model.errors import InvalidInputError
+from sericin.kg.semantics.profiling import questions, spelling
+from sericin.kg.semantics.profiling.model import Limits
+from sericin.kg.workers.pool import report_progress
+from sericin.kg.workspace.activities import Run, activity
+
+
+def _check_limits(**parameters: object) -> None:
+    for name, value in parameters.items():
+        if isinstance(value, int) and not 0 < value < 10**15:
+            raise InvalidInputError(
+                f"The {name.replace('_', ' ')} must be 1 or more, or empty for none, not '{value}'."
+            )
+
+
+@activity("DatasetProfiler", "Dataset profiler", "dataset", check=_check_limits)
+def profile_dataset(
+    run: Run,
+    *,
+    dataset_uri: Annotated[str, "The dataset's IRI in the profile. Empty means that of the profile's graph."] = "",
+    uri_prefix: Annotated[str, "What the IRIs of types and paths start with. Empty means the dataset's IRI."] = "",
+    entity_sample_limit: Annotated[int | None, "Read at most this many entities of each type."] = None,
+    time_limit: Annotated[int | None, "Read each type for about this many milliseconds at most."] = None,
+    class_profiling_limit: Annotated[int | None, "Profile at most this many types."] = None,
+    schema_entity_limit: Annotated[int | None, "Profile at most this many types and paths together."] = None,
+    execution_type: Annotated[Literal["LEGACY", "SPARK"], "Has no effect: there is one way to profile."] = "LEGACY",
+) -> object:
+    """Finds the types, gaps, distributions and key candidates of every path, and stores them as a graph."""
+    workspace = run.workspace
+    blank = workspace.profiles.blank(run.project_id, run.task_id, dataset_uri, uri_prefix)
+    limits = Limits(
+        entities=entity_sample_limit,
+        seconds=time_limit and time_limit / 1000,
+        types=class_profiling_limit,
+        elements=schema_entity_limit,
+    )
+    types = workspace.runner.work(
+        run.project_id, run.progress, run.cancellation, questions.profile_dataset, run.task_id, limits, report_progress
+    )
+    profile = workspace.profiles.save(run.project_id, blank, types)
+    return spelling.dataset_profile(profile, workspace.projects.get(run.project_id).prefixes)
