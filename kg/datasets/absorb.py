@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -149,9 +148,12 @@ class AbsorbDataset(TableDataset):
             raise InvalidInputError(f"The mapping has no parameter '{name[:200]}'.{hint}")
         if value is None:
             return None
-        with suppress(ValueError, OverflowError):
-            if (text := kind.text_of(value, now)) is not None:
-                return text
+        try:
+            text = kind.text_of(value, now)
+        except ValueError, OverflowError:
+            text = None
+        if text is not None:
+            return text
         shown = msgspec.json.Encoder(decimal_format="number").encode(value).decode()[:200]
         raise InvalidInputError(f"The parameter '{name}' is of type {kind.name}: send {kind.expected}, not {shown}.")
 

@@ -26,6 +26,8 @@ from sericin.kg.workers.pool import WorkerPool
 
 # RocksDB's manifest grows with every flush, and every checkpoint copies it. Reopening starts a new one.
 _MANIFEST_BYTES = 1 << 20
+# Inserting slows down as RocksDB's memory tables fill, so beyond this size a flush pays for itself.
+_FLUSH_BYTES = 256 << 10
 
 
 class StoreLockedError(ConflictError):
@@ -138,7 +140,10 @@ class Database:
             if is_small(self._open_store(), patch):
                 apply_at_once(self._open_store(), patch)
                 self._announce(patch, seconds=0)
-                self._sync_log()
+                if sum(step.size for step in patch) > _FLUSH_BYTES:
+                    self._open_store().flush()
+                else:
+                    self._sync_log()
                 return self.version
         while (version := self._commit_by_copy(patch, cancellation)) is None:
             pass

@@ -85,7 +85,7 @@ def apply_at_once(store: Store, patch: Patch) -> None:
     transaction = _Transaction()
     for step in patch:
         try:
-            transaction.add(step.action, step.graph, step.quads())
+            transaction.add(step)
         except SyntaxError as error:
             raise invalid_triples(error) from None
     transaction.commit(store)
@@ -144,13 +144,19 @@ class _Transaction:
         self._operations: list[str] = []
         self._unwritable: list[Quad] = []  # SPARQL text cannot name a blank node, so a function hands these in
 
-    def add(self, action: Action, graph: str | None, quads: Iterable[Quad]) -> None:
-        target = "DEFAULT" if graph is None else f"GRAPH {NamedNode(graph)}"
-        if action in (Action.ADD, Action.REMOVE):
-            for batch in batched(quads, _BATCH, strict=False):
-                self._change("INSERT" if action is Action.ADD else "DELETE", "" if graph is None else target, batch)
-        elif graph is not None or action is not Action.CREATE:
-            self._operations.append(f"{action.name} SILENT {target}")
+    def add(self, step: Step) -> None:
+        action, triples = step.action, step.triples
+        target = "" if step.graph is None else f"GRAPH {NamedNode(step.graph)}"
+        verb = "INSERT" if action is Action.ADD else "DELETE"
+        if action not in (Action.ADD, Action.REMOVE):
+            if target or action is not Action.CREATE:
+                self._operations.append(f"{action.name} SILENT {target or 'DEFAULT'}")
+        elif isinstance(triples, bytes) and b"_:" not in triples and b"<<(" not in triples:
+            # Lines that Sericin itself has just written are SPARQL already.
+            self._operations.append(f"{verb} DATA {_block(target, triples.decode())}")
+        else:
+            for batch in batched(step.quads(), _BATCH, strict=False):
+                self._change(verb, target, batch)
 
     def commit(self, store: Store) -> None:
         def term(row: Literal, column: Literal) -> NamedNode:
@@ -167,9 +173,12 @@ class _Transaction:
                 self._unwritable.append(quad)
             else:
                 lines.append(line)
-        start, end = (f"{{ {target} {{", "} }") if target else ("{", "}")
         if lines:
-            self._operations.append(f"{verb} DATA {start} {' .\n'.join(lines)} {end}")
+            self._operations.append(f"{verb} DATA {_block(target, ' .\n'.join(lines))}")
         if rows := " ".join(map(str, range(first_row, len(self._unwritable)))):
             terms = " ".join(f"BIND({_TERM}(?row, {column}) AS ?{name})" for column, name in enumerate("spo"))
-            self._operations.append(f"{verb} {start} ?s ?p ?o {end} WHERE {{ VALUES ?row {{ {rows} }} {terms} }}")
+            self._operations.append(f"{verb} {_block(target, '?s ?p ?o')} WHERE {{ VALUES ?row {{ {rows} }} {terms} }}")
+
+
+def _block(target: str, triples: str) -> str:
+    return f"{{ {target} {{ {triples} }} }}" if target else f"{{ {triples} }}"

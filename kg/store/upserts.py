@@ -51,7 +51,8 @@ class Upserts:
         self._stored: dict[_Key, _Properties] = {}
         self._accepted: dict[_Key, _Properties] = {}
         self._draft: dict[_Key, dict[str, frozenset[str]]] = {}
-        self._pointing = defaultdict[tuple[str, str, str], set[str]](set)  # subjects that may have gained this link
+        # For each predicate that is written backward, and each value: the subjects that may have it.
+        self._pointing: dict[tuple[str, str], defaultdict[str, set[str]]] = {}
 
     def add(self, transaction: Sequence[Item]) -> None:
         """Takes all of its items, or raises and takes none."""
@@ -90,7 +91,7 @@ class Upserts:
 
     def _values(self, subject: str, slot: Slot) -> frozenset[str]:
         if slot.backward:
-            candidates = self._pointing[slot.graph, slot.predicate, subject]
+            candidates = self._subjects_by_value(slot)[subject]
             candidates |= self._database.read(lambda store: _stored_subjects(store, slot, subject))
             return frozenset(
                 each for each in candidates if subject in self._properties(slot.graph, each).get(slot.predicate, _NONE)
@@ -109,10 +110,19 @@ class Upserts:
 
     def _set(self, slot: Slot, subject: str, old: frozenset[str], new: Iterable[str]) -> None:
         properties = self._properties(slot.graph, subject)
-        properties[slot.predicate] = (properties.get(slot.predicate, _NONE) - old).union(new)
-        for value in new:
-            if value[0] != '"':
-                self._pointing[slot.graph, slot.predicate, value].add(subject)
+        known = properties.get(slot.predicate)
+        properties[slot.predicate] = (known - old).union(new) if known else frozenset(new)
+        if self._pointing and (index := self._pointing.get((slot.graph, slot.predicate))) is not None:
+            for value in new:
+                index[value].add(subject)
+
+    def _subjects_by_value(self, slot: Slot) -> defaultdict[str, set[str]]:
+        if (index := self._pointing.get((slot.graph, slot.predicate))) is None:
+            index = self._pointing[slot.graph, slot.predicate] = defaultdict(set)
+            for (_, subject), properties in (*self._accepted.items(), *self._draft.items()):
+                for value in properties.get(slot.predicate, _NONE):
+                    index[value].add(subject)
+        return index
 
     def _properties(self, graph: str, subject: str) -> dict[str, frozenset[str]]:
         key = graph, subject

@@ -3,7 +3,6 @@
 import codecs
 import json
 import shlex
-from functools import cache
 
 import msgspec
 from starlette.responses import Response
@@ -42,13 +41,12 @@ async def absorb_record(call: Call) -> Response:
 async def absorb_batch(call: Call) -> Response:
     """Push a list of records, each through its mapping, as one transaction."""
     items, absorption = _items(await _body(call)), call.workspace.absorption
-    named, with_uuid = cache(absorption.mappings.named), cache(absorption.mappings.with_uuid)
-    records = []
-    for number, item in enumerate(items, 1):
-        with located(f"Item {number}"):
-            name = item.mapping
-            mapping = with_uuid(name) if isinstance(name, str) else named(name.space, name.name)
-        records.append((mapping, bytes(item.parameters)))
+    known, mappings = absorption.mappings, dict[_Name | str, Mapping]()
+    for number, name in enumerate((item.mapping for item in items), 1):
+        if name not in mappings:
+            with located(f"Item {number}"):
+                mappings[name] = known.with_uuid(name) if isinstance(name, str) else known.named(name.space, name.name)
+    records = [(mappings[item.mapping], bytes(item.parameters)) for item in items]
     return _answer(await absorption.absorb(records, numbered=True))
 
 
