@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from sericin.kg.model.errors import NotFoundError, did_you_mean
 from sericin.kg.model.metadata import Metadata
 from sericin.kg.model.names import DEFAULT_PREFIXES, Prefixes
+from sericin.kg.model.schedulers import scheduled_id
 from sericin.kg.model.tasks import Task, UnloadedTask, input_ids, referenced_ids
 
 
@@ -58,7 +59,7 @@ class Project:
         return self._reached(task_id, lambda known: referenced_ids(self.tasks[known]))
 
     def direct_dependants(self, task_id: str) -> list[str]:
-        return [task.id for task in self.tasks.values() if task_id in referenced_ids(task)]
+        return [task.id for task in self.tasks.values() if task_id in (*referenced_ids(task), scheduled_id(task))]
 
     def dependants(self, task_id: str) -> list[str]:
         """The tasks that refer to this one, directly or through others."""

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.names import check_identifier
+from sericin.kg.model.schedulers import SCHEDULER
 from sericin.kg.plugins.parameters import Duration, TaskId
 from sericin.kg.tasks.task import Run, TaskPlugin, custom_task
 
@@ -18,7 +19,7 @@ _QUARTER_HOUR = Duration("PT15M")
 _LAST_YEAR = 9000  # leaves room to add any interval
 
 
-@custom_task("Scheduler", "Scheduler", "Automation")
+@custom_task(SCHEDULER, "Scheduler", "Automation")
 class Scheduler(TaskPlugin):
     """Runs a workflow, transform or linking task at fixed times: the start time, and every interval after it.
 

@@ -67,10 +67,15 @@ class Projects:
         self._naming_lock, self._index_lock = threading.Lock(), threading.Lock()
         self._locks, self._locks_lock = WeakValueDictionary[str, threading.RLock](), threading.Lock()
         self._loaded: dict[str, Project] = {}
+        self._watchers: list[Callable[[str, Project | None], None]] = []
         self._folders = {
             str(triple.subject)[1:-1].removeprefix(rdf.project_graph("")): str(triple.object)[1:-1]
             for triple in store.triples(_INDEX)
         }
+
+    def watch(self, watcher: Callable[[str, Project | None], None]) -> None:
+        """`watcher` gets the id and the new state of each project that changes, while that is still locked."""
+        self._watchers.append(watcher)
 
     def ids(self) -> list[str]:
         return sorted(self._folders)
@@ -160,6 +165,7 @@ class Projects:
         self._store.configure(edits)
         self._loaded[project.id] = project
         self._secrets.put(folder, secrets)
+        self._announce(project.id, project)
         for task_id in old.tasks.keys() - project.tasks.keys():
             shutil.rmtree(self._collected / folder / task_id, ignore_errors=True)
         if removed := {writer_name(project.id, each) for each in changed if each not in project.tasks}:
@@ -186,12 +192,19 @@ class Projects:
             self._folders = folders
             for each in gone:
                 self._loaded.pop(each, None)
+            arrived = {each.project.id: each.project for each in arrivals}
+            for each in touched:
+                self._announce(each, arrived.get(each))
         for name in unused:
             self._secrets.delete(name)
             shutil.rmtree(self._root / name, ignore_errors=True)
             shutil.rmtree(self._collected / name, ignore_errors=True)
         if gone:
             self._store.forget_writers(lambda writer: writer.partition("/")[0] in gone)
+
+    def _announce(self, project_id: str, project: Project | None) -> None:
+        for watcher in self._watchers:
+            watcher(project_id, project)
 
     def _lock_of(self, project_id: str) -> threading.RLock:
         with self._locks_lock:

@@ -11,6 +11,7 @@ from sericin.kg.formats.rdf import write_turtle
 from sericin.kg.model.errors import ConflictError, NotFoundError, did_you_mean, located
 from sericin.kg.model.names import check_identifier
 from sericin.kg.model.project import Project
+from sericin.kg.model.schedulers import switched
 from sericin.kg.model.tasks import DatasetTask
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.workers.pool import WorkerPool
@@ -103,7 +104,7 @@ class Transfers:
             self._projects.check_unused(new_id)
             # A file is only ever replaced, never changed, so two projects can share it.
             shutil.copytree(self._projects.files(project_id).folder, scratch / "files", copy_function=_link)
-            project = replace(project, id=new_id, metadata=stamped(project.metadata, None))
+            project = replace(_paused(project), id=new_id, metadata=stamped(project.metadata, None))
             self._projects.install([Arrival(project, self._projects.secrets(project_id), scratch / "files")])
             return project
 
@@ -119,7 +120,7 @@ class Transfers:
                 if (there := target_files.check_place(info.name)).exists() and not filecmp.cmp(info.path, there, False):
                     raise ConflictError(f"Project '{target_id}' has another file named '{info.name}'.")
             if not dry_run:
-                self._tasks.save_all(target_id, list(tasks.values()))
+                self._tasks.save_all(target_id, [switched(each, enabled=False) for each in tasks.values()])
                 for number, info in enumerate(files):
                     _link(info.path, scratch / str(number))
                     target_files.put(info.name, scratch / str(number))
@@ -132,13 +133,18 @@ class Transfers:
 
     def _install(self, unpacked: Sequence[tuple[Project, Path | None]], removed: Sequence[str]) -> list[Project]:
         arrivals = [
-            Arrival(*split_credentials(project, self._projects.secrets(project.id)), files)
+            Arrival(*split_credentials(_paused(project), self._projects.secrets(project.id)), files)
             for project, files in unpacked
         ]
         for project_id in {*removed, *(each.project.id for each in arrivals)}:
             self._activities.forget(project_id)
         self._projects.install(arrivals, removed)
         return [each.project for each in arrivals]
+
+
+def _paused(project: Project) -> Project:
+    """A copy of a project must not start writing, by itself, to where the original does."""
+    return replace(project, tasks={each: switched(task, enabled=False) for each, task in project.tasks.items()})
 
 
 def _link(source: str | Path, target: str | Path) -> None:
