@@ -15,10 +15,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from sericin.server.errors import problem
 
 PREFIX = "/dataintegration"
+KEYED_PATH = "/reconcile/key/"  # its routes check the key that follows
 COOKIE = "sericin_login"
 _OPEN_PATHS = frozenset(
     prefix + path for prefix in ("", PREFIX) for path in ("/health", "/version", "/login", "/logout", "/loggedOut")
 )
+_KEYED_PATHS = (KEYED_PATH, PREFIX + KEYED_PATH)
 _CHALLENGE = {"WWW-Authenticate": 'Bearer realm="Sericin", Basic realm="Sericin", charset="UTF-8"'}
 
 
@@ -32,7 +34,10 @@ class Credentials:
     def __init__(self, tokens: Sequence[str]) -> None:
         self._tokens = [token.encode() for token in tokens]
         # Browsers send a cookie to every port of a host, so it must not be a token that works in a header too.
-        self.cookie = hmac.new(self._tokens[0], b"login", hashlib.sha256).hexdigest()
+        self.cookie = self.sign("login")
+
+    def sign(self, text: str) -> str:
+        return hmac.new(self._tokens[0], text.encode(errors="replace"), hashlib.sha256).hexdigest()
 
     def accept(self, token: str) -> bool:
         given = token.encode(errors="replace")
@@ -49,7 +54,11 @@ class RequireCredential:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
-        if scope["type"] != "lifespan" and scope["path"] not in _OPEN_PATHS:
+        if (
+            scope["type"] != "lifespan"
+            and scope["path"] not in _OPEN_PATHS
+            and not scope["path"].startswith(_KEYED_PATHS)
+        ):
             app = self._refusal(HTTPConnection(scope)) or app
         await app(scope, receive, send)
 
@@ -86,6 +95,6 @@ def _from_another_site(connection: HTTPConnection) -> bool:
     """A browser adds cookies and Basic credentials by itself, also to what another site's page asks for."""
     headers = connection.headers
     if site := headers.get("sec-fetch-site"):
-        follows_link = connection.scope.get("method") == "GET" and connection.scope["path"] == "/"
+        follows_link = connection.scope.get("method") == "GET" and connection.scope["path"] in ("/", "/resource")
         return site not in ("same-origin", "none") and not follows_link
     return "origin" in headers and urlsplit(headers["origin"]).netloc != headers.get("host")

@@ -33,7 +33,10 @@ class Outcome:
 type Transformer = Callable[[Sequence[Column], int], Outcome]
 
 TRANSFORMERS = Registry[Transformer](
-    "transformer", "sericin.kg.operators.transformers", old_ids={"negate": "negateTransformer"}
+    "transformer",
+    "sericin.kg.operators.transformers",
+    "sericin.kg.semantics.reconciliation.transformer",
+    old_ids={"negate": "negateTransformer"},
 )
 transformer = TRANSFORMERS.declare
 

@@ -21,6 +21,7 @@ class PluginContext:
     files: FileGuard = field(default_factory=FileGuard)
     network: NetworkGuard = field(default_factory=NetworkGuard)
     snapshot: Path | None = None  # of the workspace's store, when there is one
+    indexes: Path | None = None  # where the workspace keeps the indexes of its vocabularies
     warnings: list[str] = field(default_factory=list)  # shared by all contexts of one run, and shown in its report
     execution_variables: dict[str, str] = field(default_factory=dict)  # likewise shared; templates read them
     harvests: list[HarvestReport] = field(default_factory=list)  # likewise; a run harvests each collector once

@@ -66,11 +66,11 @@ class Plugin[T]:
 
 
 class Registry[T]:
-    """The plugins of one kind. They are declared in the modules of `home`, which load when first needed."""
+    """The plugins of one kind. They are declared in the modules of `homes`, which load when first needed."""
 
-    def __init__(self, kind: str, home: str, old_ids: Mapping[str, str] | None = None) -> None:
+    def __init__(self, kind: str, *homes: str, old_ids: Mapping[str, str] | None = None) -> None:
         self.kind = kind
-        self._home = home
+        self._homes = homes
         self._old_ids = old_ids or {}
         self._plugins: dict[str, Plugin[T]] = {}
 
@@ -96,9 +96,9 @@ class Registry[T]:
 
     @cached_property
     def _all(self) -> Mapping[str, Plugin[T]]:
-        home = importlib.import_module(self._home)
-        for module in pkgutil.walk_packages(getattr(home, "__path__", []), f"{self._home}."):
-            # Private modules declare nothing of this kind, and may import heavy libraries.
-            if "._" not in module.name.removeprefix(self._home):
-                importlib.import_module(module.name)
+        for home in self._homes:
+            for module in pkgutil.walk_packages(getattr(importlib.import_module(home), "__path__", []), f"{home}."):
+                # Private modules declare nothing of this kind, and may import heavy libraries.
+                if "._" not in module.name.removeprefix(home):
+                    importlib.import_module(module.name)
         return self._plugins

@@ -32,6 +32,11 @@ class WorkspaceFolder:
         return self.root / "collected"
 
     @property
+    def indexes(self) -> Path:
+        """A cache, which may be deleted while no server runs."""
+        return self.root / "indexes"
+
+    @property
     def secrets(self) -> Path:
         return self.root / "secrets.json"
 

@@ -59,11 +59,14 @@ class Catalog:
 
     def inherited_properties(self, class_iri: str) -> list[tuple[Term, str]]:
         """Each with the nearest ancestor that has it."""
-        return [(term, owner) for term, owner in self._along_ancestors("domain", class_iri) if owner != class_iri]
+        return [(term, owner) for term, owner in self.properties_with_owners(class_iri) if owner != class_iri]
 
     def properties(self, class_iri: str) -> list[Term]:
         """Own ones, then inherited ones."""
-        return [term for term, _ in self._along_ancestors("domain", class_iri)]
+        return [term for term, _ in self.properties_with_owners(class_iri)]
+
+    def properties_with_owners(self, class_iri: str) -> list[tuple[Term, str]]:
+        return self._along_ancestors("domain", class_iri)
 
     def incoming_properties(self, class_iri: str) -> list[tuple[Term, str]]:
         """Those whose range is the class or an ancestor, each with that class."""

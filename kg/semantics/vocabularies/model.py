@@ -83,14 +83,19 @@ class Vocabulary:
     labels: Texts = ()
     descriptions: Texts = ()
     version: str = ""
+    failure: str = ""  # why its terms are missing
     namespace: str = ""  # of most of its terms
     prefixes: Prefixes = field(default_factory=dict)
+    languages: tuple[str, ...] = ()  # of its labels, the most frequent first
     sizes: Mapping[Kind, int] = field(default_factory=dict)
     terms: Mapping[str, Term] = field(default_factory=dict)
     listings: Mapping[str, Sequence[str]] = field(default_factory=dict)  # made by `listings_of`
 
     def label(self, language: str = "") -> str:
         return in_language(self.labels, language) or self.iri
+
+    def description(self, language: str = "") -> str:
+        return in_language(self.descriptions, language)
 
     def listed(self, listing: Listing, key: str) -> Sequence[str]:
         return self.listings.get(f"{listing} {key}", ())

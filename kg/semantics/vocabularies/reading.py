@@ -23,12 +23,13 @@ from sericin.kg.semantics.vocabularies.model import (
     namespace_of,
 )
 from sericin.kg.semantics.vocabularies.prefixes import prefixes_for
-from sericin.kg.semantics.vocabularies.register import chosen_graphs, declared_prefixes
+from sericin.kg.semantics.vocabularies.register import chosen_graphs, chosen_prefix, declared_prefixes
 
 type _Node = str  # an IRI, or "_:" and a label
 type _Facts = Mapping[str, list[_Node | Text]]  # by predicate
 
 _NO_FACTS: _Facts = {}
+_CLASS_AXIOMS = (RDFS + "subClassOf", OWL + "equivalentClass", OWL + "unionOf", OWL + "intersectionOf")
 _READ_BACKWARDS = {SKOS + "narrower": SKOS + "broader", SKOS + "hasTopConcept": SKOS + "topConceptOf"}
 _READ_BOTH_WAYS = frozenset({SKOS + "related", *say.INVERSES})
 _HIERARCHIES: Mapping[Kind, str] = {
@@ -42,7 +43,8 @@ def read_graph(store: Store, graph: str) -> Vocabulary:
     name = NamedNode(graph)
     if not store.contains_named_graph(name):
         raise NotFoundError(f"The vocabulary <{graph}> is not installed.")
-    return read_triples(store.quads_for_pattern(None, None, None, name), graph, declared_prefixes(store, graph))
+    quads = store.quads_for_pattern(None, None, None, name)
+    return read_triples(quads, graph, declared_prefixes(store, graph), chosen_prefix(store, graph))
 
 
 def read_chosen(store: Store, choice: str) -> list[Vocabulary]:
@@ -57,13 +59,17 @@ def read_file(path: Path) -> Vocabulary:
     return read_triples(quads, None, prefixes)
 
 
-def read_triples(triples: Iterable[Triple | Quad], iri: str | None, prefixes: Prefixes) -> Vocabulary:
+def read_triples(triples: Iterable[Triple | Quad], iri: str | None, prefixes: Prefixes, prefix: str = "") -> Vocabulary:
     graph = _Graph(triples)
-    terms = _without_mentions({node: graph.term(node, kind) for node, kind in sorted(graph.kinds().items())})
+    kinds = graph.kinds()
+    if iri is not None and kinds.get(iri) == "individual":
+        del kinds[iri]  # a header with no type
+    terms = _without_mentions({node: graph.term(node, kind) for node, kind in sorted(kinds.items())})
     terms |= {term.iri: _with_implied_ends(term, terms) for term in terms.values() if term.kind == "property"}
     header = graph.header(iri)
     namespace = next(iter(graph.values(header, say.VANN + "preferredNamespaceUri")), "") or _main_namespace(terms)
-    preferred = next(iter(graph.values(header, say.VANN + "preferredNamespacePrefix")), "")
+    preferred = prefix or next(iter(graph.values(header, say.VANN + "preferredNamespacePrefix")), "")
+    languages = Counter(text.language for term in terms.values() for text in term.labels)
     return Vocabulary(
         iri=iri or header or namespace,
         labels=graph.texts(header, *say.LABELS),
@@ -71,6 +77,7 @@ def read_triples(triples: Iterable[Triple | Quad], iri: str | None, prefixes: Pr
         version=max(graph.values(header, OWL + "versionInfo"), default=""),
         namespace=namespace,
         prefixes=prefixes_for(namespace, preferred, prefixes, {namespace_of(term) for term in terms}),
+        languages=tuple(language for language, _ in languages.most_common() if language),
         sizes=dict(Counter(term.kind for term in terms.values())),
         terms=terms,
         listings=listings_of(terms),
@@ -91,15 +98,13 @@ class _Graph:
         self._restricting = defaultdict[_Node, set[str]](set)
         self._united = defaultdict[_Node, set[str]](set)
         for node in filter(_is_named, facts):
+            if facts[node].keys().isdisjoint(_CLASS_AXIOMS):
+                continue
             for part in self._superclasses(node):
                 for restricted in self.nodes(part, OWL + "onProperty"):
                     self._restricting[restricted].add(node)
-            for definition in (node, *self.nodes(node, OWL + "equivalentClass")):
-                for member in (
-                    self._members(definition, OWL + "unionOf")
-                    if definition == node or not _is_named(definition)
-                    else ()
-                ):
+            for definition in (node, *self._definitions(node)):
+                for member in self._members(definition, OWL + "unionOf"):
                     self._united[member].add(node)
 
     def kinds(self) -> dict[str, Kind]:
@@ -117,7 +122,7 @@ class _Graph:
                 implied[node] = "property"
             elif SKOS + "inScheme" in facts or SKOS + "topConceptOf" in facts:
                 implied[node] = "concept"
-            elif OWL + "NamedIndividual" in types or any(predicate in facts for predicate in say.LABELS):
+            elif OWL + "NamedIndividual" in types or not facts.keys().isdisjoint(say.LABELS):
                 labelled[node] = "individual"
             for kind, predicate in _HIERARCHIES.items():
                 if predicate in facts:
@@ -191,10 +196,16 @@ class _Graph:
             parents = self.nodes(iri, _HIERARCHIES[kind]) if kind in _HIERARCHIES else []
         return _sorted_iris(parent for parent in parents if parent != iri)
 
+    def _definitions(self, iri: str) -> list[_Node]:
+        return [node for node in self.nodes(iri, OWL + "equivalentClass") if not _is_named(node)]
+
     def _superclasses(self, iri: str) -> list[_Node]:
         """Also the parts of an intersection that the class is, or lies within."""
-        definitions = [node for node in self.nodes(iri, OWL + "equivalentClass") if not _is_named(node)]
-        found = [*self.nodes(iri, RDFS + "subClassOf"), *definitions, *self._members(iri, OWL + "intersectionOf")]
+        found = [
+            *self.nodes(iri, RDFS + "subClassOf"),
+            *self._definitions(iri),
+            *self._members(iri, OWL + "intersectionOf"),
+        ]
         return list(self._unfolded(found, OWL + "intersectionOf")) if found else []
 
     def _classes(self, subject: _Node, predicates: Iterable[str]) -> tuple[str, ...]:

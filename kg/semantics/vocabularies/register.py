@@ -1,21 +1,21 @@
 """Which graphs are vocabularies. Installing leaves a record; an ontology header needs none."""
 
-import re
 from collections.abc import Iterator
 
 from pyoxigraph import Literal, NamedNode, Store, Triple
 
+from sericin.kg.formats.spellings import VOCABULARY_CATEGORIES, vocabulary_iris
 from sericin.kg.model.names import OWL, RDF_TYPE, SYSTEM_GRAPHS, Prefixes
+from sericin.kg.semantics.vocabularies.statements import DCTERMS, VANN
 from sericin.kg.store.snapshots import is_empty, is_system_graph, named_graphs
 
 REGISTER = NamedNode(SYSTEM_GRAPHS + "vocabularies")
-ALL_VOCABULARIES = "all installed vocabularies"
-NO_VOCABULARIES = "no vocabularies"
+ALL_VOCABULARIES = VOCABULARY_CATEGORIES[0]
 
 _SHACL = "http://www.w3.org/ns/shacl#"
 _TYPE, _ONTOLOGY = NamedNode(RDF_TYPE), NamedNode(OWL + "Ontology")
 _DECLARE, _PREFIX, _NAMESPACE = (NamedNode(_SHACL + name) for name in ("declare", "prefix", "namespace"))
-_SOURCE = NamedNode("http://purl.org/dc/terms/source")
+_SOURCE, _CHOSEN_PREFIX = NamedNode(DCTERMS + "source"), NamedNode(VANN + "preferredNamespacePrefix")
 
 
 def vocabulary_graphs(store: Store) -> list[str]:
@@ -38,13 +38,15 @@ def chosen_among(graphs: list[str], choice: str) -> list[str]:
     """`choice` is a transform's `target_vocabularies`: all, none, or IRIs between commas."""
     if choice.strip() in (ALL_VOCABULARIES, ""):
         return graphs
-    wanted = {iri.strip("<>").rstrip("/#") for iri in re.split(r"[,\s]+", choice)}
+    wanted = {iri.rstrip("/#") for iri in vocabulary_iris(choice)}
     return [graph for graph in graphs if graph.rstrip("/#") in wanted]
 
 
-def record(graph: str, prefixes: Prefixes, source: str | None) -> Iterator[Triple]:
+def record(graph: str, prefixes: Prefixes, chosen_prefix: str | None, source: str | None) -> Iterator[Triple]:
     name = NamedNode(graph)
     yield Triple(name, _TYPE, _ONTOLOGY)
+    if chosen_prefix:
+        yield Triple(name, _CHOSEN_PREFIX, Literal(chosen_prefix))
     if source:
         yield Triple(name, _SOURCE, Literal(source))
     for prefix, namespace in prefixes.items():
@@ -58,6 +60,17 @@ def recorded(store: Store, graph: str) -> list[Triple]:
     own = [quad.triple for quad in store.quads_for_pattern(NamedNode(graph), None, None, REGISTER)]
     declarations = [each.object for each in own if each.predicate == _DECLARE and isinstance(each.object, NamedNode)]
     return own + [quad.triple for node in declarations for quad in store.quads_for_pattern(node, None, None, REGISTER)]
+
+
+def chosen_prefix(store: Store, graph: str) -> str:
+    return next(
+        (
+            each.object.value
+            for each in recorded(store, graph)
+            if each.predicate == _CHOSEN_PREFIX and isinstance(each.object, Literal)
+        ),
+        "",
+    )
 
 
 def declared_prefixes(store: Store, graph: str) -> dict[str, str]:

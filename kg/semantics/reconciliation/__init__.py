@@ -1,0 +1,1 @@
+"""Finds the terms and entities that names stand for."""
