@@ -15,6 +15,7 @@ from sericin.kg.workspace.runner import Runner
 from sericin.kg.workspace.settings import Settings
 from sericin.kg.workspace.tasks import Tasks
 from sericin.kg.workspace.transfers import Transfers
+from sericin.kg.workspace.vocabularies import Vocabularies
 
 _PREVIEW_WORKERS = 4  # beside those of the runs, so that a preview never waits for a run
 
@@ -38,6 +39,7 @@ class Workspace:
             self.sparql = SparqlService(store, settings.network, settings.sparql)
             opened.callback(self.sparql.close)
             self.projects = Projects(self.folder, store, settings)
+            self.vocabularies = Vocabularies(self.folder.indexes, store, self.projects, workers, settings)
             self.runner = Runner(self.folder, store, self.projects, workers)
             self.profiles = Profiles(store, self.projects, self.runner)
             self.activities = Activities(self)

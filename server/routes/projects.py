@@ -40,7 +40,7 @@ def get_project(call: Call) -> object:
 
 @routes.on("PUT", PROJECT)
 def create_project(call: Call) -> Response:
-    project = call.workspace.projects.create(Project(id=call["project"]))
+    project = call.workspace.projects.create(call.workspace.vocabularies.with_prefixes(Project(id=call["project"])))
     return call.created(f"/workspace/projects/{project.id}", {"name": project.id})
 
 
@@ -50,7 +50,8 @@ def create_labelled_project(call: Call) -> Response:
     metadata = json.read_metadata(document.get("metaData") or {})
     if not (document.get("id") or metadata.label):
         raise InvalidInputError("A project needs an 'id', or a 'label' in its 'metaData'.")
-    project = call.workspace.projects.create(Project(id=str(document.get("id") or ""), metadata=metadata))
+    project = Project(id=str(document.get("id") or ""), metadata=metadata)
+    project = call.workspace.projects.create(call.workspace.vocabularies.with_prefixes(project))
     return call.created(f"/api/workspace/projects/{project.id}", _overview(project))
 
 
