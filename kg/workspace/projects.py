@@ -60,6 +60,7 @@ class Arrival:
 class Projects:
     def __init__(self, folder: WorkspaceFolder, store: GraphStore, settings: Settings) -> None:
         self._root, self._store, self._settings = folder.projects, store, settings
+        self._indexes = folder.indexes
         self._root.mkdir(exist_ok=True)
         self._collected = folder.collected
         self._secrets = SecretStore(folder.secrets)
@@ -117,7 +118,11 @@ class Projects:
         files = FileGuard(self.files(project_id).folder, self._settings.allowed_folders)
         collected = self._collected / self._folder(project_id)
         return PluginContext(
-            project=self.get(project_id), files=files, network=self._settings.network, collected=collected
+            project=self.get(project_id),
+            files=files,
+            network=self._settings.network,
+            collected=collected,
+            indexes=self._indexes,
         )
 
     @contextmanager
