@@ -24,6 +24,7 @@ from sericin.server.routes import (
     transforms,
     variables,
     workflows,
+    workflows_payloads,
 )
 
 _AREAS = (
@@ -41,6 +42,7 @@ _AREAS = (
     transfers,
     variables,
     workflows,
+    workflows_payloads,
 )
 
 

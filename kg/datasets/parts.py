@@ -48,6 +48,10 @@ def separate_tables(schema: Schema) -> list[SeparateTable]:
     """One for the roots, and one for each kind of nested entity, with the `uri` that its parent's cell refers to."""
     root = SeparateTable(part_name(schema.type_uri) or "entities", flat_fields(schema, with_nested=False), ())
     tables = [*([] if schema.type_uri == ONLY_TABLES else [root]), *_nested_tables(schema, ())]
+    if schema.type_uri == ONLY_TABLES and not any(each.target.property for each in schema.properties):
+        # Nothing links to these, so each is a root in its own right.
+        roots = enumerate(separate_tables(each.nested) for each in schema.properties if each.nested)
+        tables = [replace(table, route=(at, *table.route)) for at, below in roots for table in below]
     names = distinct_names([table.name for table in tables], str.casefold)
     return [replace(table, name=name) for table, name in zip(tables, names, strict=True)]
 

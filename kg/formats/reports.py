@@ -13,7 +13,7 @@ def report_json(report: RunReport) -> dict[str, Any]:
     return {
         "label": report.task_id,
         "isDone": True,
-        "error": None,
+        "error": report.error or None,
         "operationDesc": report.unit,
         "summary": [{"key": "Result", "value": report.summary}],
         "entityCount": report.count,
@@ -23,6 +23,16 @@ def report_json(report: RunReport) -> dict[str, Any]:
         "ruleResults": {rule_id: _rule_result(result) for rule_id, result in report.rules.items()},
         "files": report.files,
         "graphs": [{"graph": each.graph, "added": each.added, "removed": each.removed} for each in report.graphs],
+        "nodeId": report.node_id,
+        "kind": report.kind,
+        "plugin": report.plugin,
+        "seconds": round(report.seconds, 4),
+        "parameters": report.parameters,
+        "overridden": report.overridden,
+        "reads": report.reads,
+        "writes": report.writes,
+        "irreversible": report.irreversible,
+        "taskReports": list(map(report_json, report.steps)),
         "harvests": list(map(asdict, report.harvests)),
     }
 

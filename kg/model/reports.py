@@ -49,7 +49,7 @@ class HarvestReport:
 @dataclass(slots=True, kw_only=True)
 class RunReport:
     task_id: str
-    unit: str  # "entities" or "links"
+    unit: str  # "entities", "links" or "steps"
     count: int = 0
     entities_with_errors: int = 0
     rules: dict[str, RuleResult] = field(default_factory=dict)  # only those that had errors
@@ -57,6 +57,17 @@ class RunReport:
     files: list[str] = field(default_factory=list)
     graphs: list[GraphDifference] = field(default_factory=list)
     harvests: list[HarvestReport] = field(default_factory=list)
+    node_id: str = ""  # of a step; within a nested workflow, `outer/inner`
+    kind: str = ""  # of the task
+    plugin: str = ""  # the type of a dataset or a custom task
+    seconds: float = 0  # without those of the steps that it pulled from
+    parameters: dict[str, str] = field(default_factory=dict)  # as the run had them, with credentials masked
+    overridden: list[str] = field(default_factory=list)  # the parameters that a config port set
+    reads: list[str] = field(default_factory=list)  # ids of datasets
+    writes: list[str] = field(default_factory=list)
+    irreversible: list[str] = field(default_factory=list)  # what stays done if the run fails
+    error: str = ""
+    steps: list[RunReport] = field(default_factory=list)
 
     @property
     def summary(self) -> str:
@@ -69,9 +80,14 @@ class RunReport:
 
     @property
     def notices(self) -> list[str]:
-        """The warnings, and a line for each rule that had errors."""
-        return self.warnings + [
-            result.samples[0].describe(rule_id)
-            + (f" (and {result.error_count - 1:,} more errors)" if result.error_count > 1 else "")
-            for rule_id, result in self.rules.items()
-        ]
+        """The warnings, and a line for each rule that had errors, also of the steps."""
+        of_steps = [f"Node '{step.node_id.rpartition('/')[2]}': {each}" for step in self.steps for each in step.notices]
+        return (
+            self.warnings
+            + of_steps
+            + [
+                result.samples[0].describe(rule_id)
+                + (f" (and {result.error_count - 1:,} more errors)" if result.error_count > 1 else "")
+                for rule_id, result in self.rules.items()
+            ]
+        )

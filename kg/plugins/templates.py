@@ -1,5 +1,6 @@
 """Jinja templates, and the project variables that they may use. Jinja loads with the first template."""
 
+import os
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -9,6 +10,8 @@ from sericin.kg.model.project import Project
 
 if TYPE_CHECKING:
     from sericin.kg.plugins.sandbox import Template
+
+_GLOBAL = "SERICIN_VARIABLE_"
 
 
 @lru_cache(maxsize=256)
@@ -54,10 +57,15 @@ def public_variables(project: Project) -> dict[str, str]:
     return values
 
 
-def evaluate(template: str, project: Project) -> str:
+def global_variables() -> dict[str, str]:
+    """Those of the environment whose names start with SERICIN_VARIABLE_, without that start."""
+    return {name.removeprefix(_GLOBAL): value for name, value in os.environ.items() if name.startswith(_GLOBAL)}
+
+
+def evaluate(template: str, project: Project, execution: Mapping[str, str] | None = None) -> str:
     """The value of a parameter's template, such as `{{project.folder}}/people.csv`."""
-    return _filled(template, project_variables(project))
+    return _filled(template, project_variables(project), execution)
 
 
-def _filled(template: str, values: Mapping[str, str]) -> str:
-    return render(template, {"project": values, "global": {}})
+def _filled(template: str, values: Mapping[str, str], execution: Mapping[str, str] | None = None) -> str:
+    return render(template, {"project": values, "global": global_variables(), "execution": execution or {}})

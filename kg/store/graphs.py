@@ -15,6 +15,7 @@ from pyoxigraph import NamedNode, Triple
 from sericin.kg.model.errors import ConflictError
 from sericin.kg.model.names import SYSTEM_GRAPHS
 from sericin.kg.store.database import Database, StoreLockedError, sync
+from sericin.kg.store.drafts import check_still_held
 from sericin.kg.store.ledger import Entry, read_entries, read_entry, revision_steps
 from sericin.kg.store.locks import GraphLocks
 from sericin.kg.store.outputs import GraphChange, GraphWrite, OutputPlan, plan_output
@@ -117,33 +118,43 @@ class GraphStore:
             self._commit([], entries)
 
     def write_outputs(
-        self, writes: Sequence[GraphWrite], workers: WorkerPool | None = None, cancellation: Cancellation | None = None
+        self,
+        writes: Sequence[GraphWrite],
+        workers: WorkerPool | None = None,
+        cancellation: Cancellation | None = None,
+        patch: Patch = (),
+        since: int = 0,
     ) -> list[GraphChange]:
         """Land all writes or none, and report one change per graph.
 
         If any write to a graph clears, the graph ends up as the union of this call's writes to it. `workers` that
         have Polars loaded find the difference sooner than the store's own, which would have to start.
+        `patch` lands with them. It changes other graphs, and was worked out on version `since` or a later one.
         """
         by_graph = defaultdict[str, list[GraphWrite]](list)
         for write in writes:
             check_writable(write.graph)
             by_graph[write.graph].append(write)
-        with self.locks.holding(by_graph, cancellation), self.database.scratch() as folder:
+        patched = {step.graph for step in patch}
+        with self.locks.holding({*by_graph, *patched}, cancellation), self.database.scratch() as folder:
             for write in writes:
                 if write.clear:
                     companions = {*write.companions, *(other.writer for other in by_graph[write.graph])}
                     self.check_may_clear(write.graph, write.writer, companions)
             with self.snapshot() as snapshot:
                 pool = workers or self._workers
+                if self.written_since(since, patched):
+                    pool.submit(check_still_held, snapshot, patch).result(cancellation)
                 plans = {
                     graph: self._plan(group, snapshot, folder, pool, cancellation) for graph, group in by_graph.items()
                 }
             entries = [self._entry_after(plan, by_graph[graph]) for graph, plan in plans.items()]
+            entries += (self._entry(graph).without_outputs() for graph in patched if graph is not None)
             outputs = [plan.output for plan in plans.values()]
             # An output gets its place only once it is on the disk. If a crash comes first, the next run does without.
             with ThreadPoolExecutor(1) as background:
                 synced = background.submit(sync, *outputs)
-                self._commit([step for plan in plans.values() for step in plan.steps], entries, cancellation)
+                self._commit([*(step for plan in plans.values() for step in plan.steps), *patch], entries, cancellation)
             for output in outputs if synced.exception() is None else ():
                 output.move_into(self._outputs)
             return [plan.change or GraphChange(graph, self._count(graph), 0) for graph, plan in plans.items()]

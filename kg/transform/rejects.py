@@ -1,6 +1,5 @@
 """The error output: entities with errors, as one flat table with the extra column `error`."""
 
-import pickle
 from collections.abc import Iterator
 from pathlib import Path
 from uuid import uuid4
@@ -9,6 +8,7 @@ import polars as pl
 
 from sericin.kg.frames.columns import as_lists, constant, merged
 from sericin.kg.frames.entities import Entities, Property, Schema
+from sericin.kg.frames.spool import Spool
 from sericin.kg.model.mapping import MappingTarget
 from sericin.kg.transform.batches import Rejected
 from sericin.kg.transform.plan import EntityPlan
@@ -20,10 +20,8 @@ class Rejects:
     def __init__(self, plan: EntityPlan, error_property: str, spill: Path) -> None:
         targets = (each.target for _, level in plan.walk() for each in level.properties if each.target.property)
         self._targets = tuple(dict.fromkeys(targets))
-        self._spill = spill
-        self._batches = 0
+        self._spool = Spool[Entities](spill)
         self.schema = Schema(properties=tuple(map(Property, (*self._targets, MappingTarget(property=error_property)))))
-        spill.touch()
 
     def add(self, rejected: Rejected) -> None:
         messages = pl.concat_str([failure.errors for failure in rejected.failures], separator="; ", ignore_nulls=True)
@@ -36,11 +34,7 @@ class Rejects:
         ]
         nameless = constant(f"_:rejected{uuid4().hex}-", len(rows)) + rows.cast(pl.String)
         uris = as_lists(rejected.uris.gather(rows)).list.first().fill_null(nameless)
-        with self._spill.open("ab") as file:
-            pickle.dump(Entities(uris, [*columns, errors.gather(rows)]), file)
-        self._batches += 1
+        self._spool.add(Entities(uris, [*columns, errors.gather(rows)]))
 
     def batches(self) -> Iterator[Entities]:
-        with self._spill.open("rb") as file:
-            for _ in range(self._batches):
-                yield pickle.load(file)
+        return iter(self._spool)

@@ -6,18 +6,20 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from sericin.kg.datasets.dataset import Staged, Staging
+from sericin.kg.datasets.dataset import Source, Staged, Staging
 from sericin.kg.frames.entities import Entities
 from sericin.kg.linking.engine import CompiledRule, compile_rule, find_links
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError
 from sericin.kg.model.reports import RunReport
-from sericin.kg.model.tasks import LinkingTask, TransformTask, UnloadedTask
+from sericin.kg.model.tasks import DatasetTask, LinkingTask, TransformTask, UnloadedTask, kind_of, output_ids
 from sericin.kg.plugins.context import PluginContext
+from sericin.kg.transform.plan import EntityPlan
 from sericin.kg.transform.rejects import Rejects
 from sericin.kg.transform.report import Tally
 from sericin.kg.transform.sources import compile_transform, open_source
 from sericin.kg.transform.stream import map_source
 from sericin.kg.workflow.outputs import Output, open_outputs
+from sericin.kg.workflow.parameters import shown_parameters
 
 type Progress = Callable[[tuple[float | None, str]], None]  # the fraction done, where known, and a message
 
@@ -31,60 +33,90 @@ class RunResult:
 def execute(
     context: PluginContext, task_id: str, staging: Staging, progress: Progress, limit: int | None = None
 ) -> RunResult:
+    started = time.perf_counter()
+    project = context.project
     context = replace(context, show_status=lambda message: progress((None, message)))
-    task = context.project.task(task_id)
+    task = project.task(task_id)
+    report = RunReport(
+        task_id=task_id,
+        unit="entities",
+        kind=kind_of(task),
+        warnings=context.warnings,
+        harvests=context.harvests,
+        reads=[each for each in project.upstream(task_id) if isinstance(project.tasks[each], DatasetTask)],
+        writes=list(output_ids(task)),
+    )
     match task:
         case TransformTask():
-            return _transform(task, context, replace(staging, partial=limit is not None), progress, limit)
+            staged = _transform(task, context, replace(staging, partial=limit is not None), report, progress, limit)
         case LinkingTask():
-            return _link(task, context, staging, progress)
+            staged = _link(task, context, staging, report, progress)
         case UnloadedTask():
             raise InvalidInputError(f"Task '{task_id}' could not be loaded: {task.reason}")
         case _:
-            raise InvalidInputError(f"Task '{task_id}' is a dataset. Only transforms and linking tasks can run.")
+            raise InvalidInputError(
+                f"Task '{task_id}' is a {kind_of(task)} task. Only transforms, linking tasks and workflows can run."
+            )
+    report.parameters, report.seconds = shown_parameters(task, context), time.perf_counter() - started
+    return RunResult(report, staged)
 
 
 def _transform(
-    task: TransformTask, context: PluginContext, staging: Staging, progress: Progress, limit: int | None
-) -> RunResult:
+    task: TransformTask,
+    context: PluginContext,
+    staging: Staging,
+    report: RunReport,
+    progress: Progress,
+    limit: int | None,
+) -> list[Staged]:
     plan = compile_transform(task, context)
     source = open_source(task.selection.input_id, context, (task.id,))
     output, error_output = open_outputs(context, task.id, staging, task.output, task.error_output)
     rejects = Rejects(plan, error_output.error_property, staging.new_file()) if task.error_output else None
-    tally = Tally()
     staged_rejects: list[Staged] = []
 
     def entities() -> Iterator[Entities]:
-        for mapped in map_source(task, plan, source, tally, limit=limit):
-            for rejected in mapped.rejected:
-                if rejects:
-                    rejects.add(rejected)
-            progress((None, f"{tally.entities:,} entities"))
-            yield mapped.entities
+        yield from transformed(task, plan, source, context, report, progress, [output], rejects, limit)
         # A database changes as soon as these batches end, so all else that can fail comes first.
-        if not (tally.entities or staging.partial):
-            _check_empty_result(task, tally, output, context)
         if rejects:
             staged_rejects.extend(error_output.write(rejects.schema, rejects.batches(), staging))
 
-    staged = output.write(plan.schema, entities(), staging) + staged_rejects
-    report = RunReport(
-        task_id=task.id,
-        unit="entities",
-        count=tally.entities,
-        entities_with_errors=tally.entities_with_errors,
-        rules=tally.rules,
-        warnings=context.warnings,
-        harvests=context.harvests,
-    )
-    return RunResult(report, staged)
+    return output.write(plan.schema, entities(), staging) + staged_rejects
 
 
-def _check_empty_result(task: TransformTask, tally: Tally, output: Output, context: PluginContext) -> None:
+def transformed(
+    task: TransformTask,
+    plan: EntityPlan,
+    source: Source,
+    context: PluginContext,
+    report: RunReport,
+    progress: Progress,
+    outputs: Iterable[Output],
+    rejects: Rejects | None,
+    limit: int | None = None,
+) -> Iterator[Entities]:
+    """Fills in `report` as it goes. `outputs` are where the entities will end up."""
+    tally = Tally()
+    for mapped in map_source(task, plan, source, tally, limit=limit):
+        for rejected in mapped.rejected:
+            if rejects:
+                rejects.add(rejected)
+        report.count, report.entities_with_errors, report.rules = (
+            tally.entities,
+            tally.entities_with_errors,
+            tally.rules,
+        )
+        progress((None, f"{tally.entities:,} entities"))
+        yield mapped.entities
+    if not tally.entities and limit is None:
+        _check_empty_result(task, tally, outputs, context)
+
+
+def _check_empty_result(task: TransformTask, tally: Tally, outputs: Iterable[Output], context: PluginContext) -> None:
     """An empty source is a result. A source of which no entity gets a URI is a slip, such as a renamed column."""
     if not tally.rows:
         context.warn(f"The selection finds no entities in '{task.selection.input_id}'.")
-    elif task.root.uri_rule and output.would_lose_entities():
+    elif task.root.uri_rule and (output := next(filter(Output.would_lose_entities, outputs), None)):
         rule_id = task.root.uri_rule.id
         causes = " ".join([tally.rules[rule_id].samples[0].describe(rule_id) + ".", *context.warnings[:3]])
         raise InvalidInputError(f"No entity got a URI, so the last output of '{output.task.id}' is kept. {causes}")
@@ -103,13 +135,29 @@ def read_sides(
     )
 
 
-def _link(task: LinkingTask, context: PluginContext, staging: Staging, progress: Progress) -> RunResult:
-    if task.rule.operator is None:
-        raise InvalidInputError(f"The linking task '{task.id}' has no rule yet.")
+def _link(
+    task: LinkingTask, context: PluginContext, staging: Staging, report: RunReport, progress: Progress
+) -> list[Staged]:
     rule = compile_linking(task, context)
     (output,) = open_outputs(context, task.id, staging, task.output)
-    report = RunReport(task_id=task.id, unit="links", warnings=context.warnings, harvests=context.harvests)
+    source, target = (open_source(side.input_id, context) for side in (task.source, task.target))
+    return output.write_links(task.rule, linked(task, rule, source, target, context, report, progress), staging)
+
+
+def linked(
+    task: LinkingTask,
+    rule: CompiledRule,
+    source: Source,
+    target: Source,
+    context: PluginContext,
+    report: RunReport,
+    progress: Progress,
+) -> Iterator[pl.DataFrame]:
+    """Fills in `report` as it goes."""
+    if task.rule.operator is None:
+        raise InvalidInputError(f"The linking task '{task.id}' has no rule yet.")
     started = time.monotonic()
+    report.count, report.unit = 0, "links"
 
     def advance(fraction: float, message: str) -> None:
         if task.timeout_seconds and 0 < task.timeout_seconds < time.monotonic() - started:
@@ -118,15 +166,12 @@ def _link(task: LinkingTask, context: PluginContext, staging: Staging, progress:
             )
         progress((fraction, message))
 
-    def counted(links: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-        for frame in links:
-            report.count += frame.height
-            if task.link_limit and 0 < task.link_limit < report.count:
-                raise LimitExceededError(
-                    f"The rule finds more links than the task's linkLimit of {task.link_limit:,}. "
-                    "Raise the limit, or make the rule stricter."
-                )
-            yield frame
-
-    links = find_links(rule, *read_sides(task, rule, context), progress=advance, warn=context.warn)
-    return RunResult(report, output.write_links(task.rule, counted(links), staging))
+    sides = source.read(task.source, rule.source_shape), target.read(task.target, rule.target_shape)
+    for frame in find_links(rule, *sides, progress=advance, warn=context.warn):
+        report.count += frame.height
+        if task.link_limit and 0 < task.link_limit < report.count:
+            raise LimitExceededError(
+                f"The rule finds more links than the task's linkLimit of {task.link_limit:,}. "
+                "Raise the limit, or make the rule stricter."
+            )
+        yield frame

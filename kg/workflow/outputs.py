@@ -16,6 +16,8 @@ from sericin.kg.model.mapping import URI, MappingTarget
 from sericin.kg.model.tasks import DatasetTask, Selection
 from sericin.kg.plugins.context import PluginContext
 
+RDF_ERROR = "urn:sericin:vocab:error"
+
 
 class _Nowhere(Dataset):
     """A task without an output still runs, for its report."""
@@ -86,13 +88,17 @@ class Output:
 
     @property
     def error_property(self) -> str:
-        return "urn:sericin:vocab:error" if self.dataset.holds_rdf else "error"
+        return RDF_ERROR if self.dataset.holds_rdf else "error"
 
-    def write(self, schema: Schema, batches: Iterable[Entities], staging: Staging) -> list[Staged]:
+    def with_uri_column(self, schema: Schema, batches: Iterable[Entities]) -> tuple[Schema, Iterable[Entities]]:
         if self.task.uri_property:
             uri_column = Property(MappingTarget(property=self.task.uri_property, value_type=URI, single=True))
             schema = replace(schema, properties=(uri_column, *schema.properties))
             batches = (replace(batch, columns=[batch.uris, *batch.columns]) for batch in batches)
+        return schema, batches
+
+    def write(self, schema: Schema, batches: Iterable[Entities], staging: Staging) -> list[Staged]:
+        schema, batches = self.with_uri_column(schema, batches)
         with self._blamed_for_own_errors(batches) as watched:
             return self.dataset.write(schema, watched, staging)
 

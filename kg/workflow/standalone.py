@@ -4,32 +4,40 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from sericin.kg.datasets.dataset import DATASETS
+from sericin.kg.datasets.files import plain_name
 from sericin.kg.datasets.rdf.graphs import is_graph
 from sericin.kg.model.errors import InvalidInputError, did_you_mean
 from sericin.kg.model.mapping import ObjectRule, Rule
 from sericin.kg.model.names import form_encode, unused_identifier
 from sericin.kg.model.project import Project
 from sericin.kg.model.rule_edits import with_children
-from sericin.kg.model.tasks import DatasetTask, LinkingTask, TransformTask, output_ids
+from sericin.kg.model.tasks import CustomTask, DatasetTask, LinkingTask, TransformTask, output_ids
+from sericin.kg.model.workflows import WorkflowTask
+from sericin.kg.workflow.parameters import declared_parameters
+from sericin.kg.workflow.wiring import replaceable
 
 PLAIN_PROPERTIES = "urn:sericin:property:"
 
 
-def with_parameters(dataset: DatasetTask, values: Mapping[str, str]) -> DatasetTask:
+def with_parameters[T: (DatasetTask, CustomTask)](task: T, values: Mapping[str, str]) -> T:
     """A saved project may have parameters that no longer exist. One that is typed in is a slip."""
-    known = [each.id for each in DATASETS[dataset.type].parameters_for({**dataset.parameters, **values})]
+    templates = {name: template for name, template in task.templates.items() if name not in values}
+    task = replace(task, parameters={**task.parameters, **values}, templates=templates)
+    known = [each.id for each in declared_parameters(task)]
     for name in values.keys() - known:
-        raise InvalidInputError(f"A {dataset.type} dataset has no parameter '{name}'." + did_you_mean(name, known))
-    templates = {name: template for name, template in dataset.templates.items() if name not in values}
-    return replace(dataset, parameters={**dataset.parameters, **values}, templates=templates)
+        kind = "dataset" if isinstance(task, DatasetTask) else "task"
+        raise InvalidInputError(f"A {task.type} {kind} has no parameter '{name}'." + did_you_mean(name, known))
+    return task
 
 
 def with_settings(project: Project, settings: Mapping[str, str]) -> Project:
-    """The keys are `dataset.parameter`."""
+    """The keys are `task.parameter`, for a dataset or a custom task."""
     for key, value in settings.items():
-        dataset_id, _, name = key.partition(".")
-        project = project.with_task(with_parameters(project.task_of(DatasetTask, dataset_id), {name: value}))
+        task_id, _, name = key.partition(".")
+        if isinstance(task := project.task(task_id), CustomTask):
+            project = project.with_task(with_parameters(task, {name: value}))
+        else:
+            project = project.with_task(with_parameters(project.task_of(DatasetTask, task_id), {name: value}))
     return project
 
 
@@ -45,11 +53,26 @@ def with_inputs(project: Project, inputs: Mapping[str, Path]) -> tuple[Project, 
             raise InvalidInputError(f"The file '{file}' does not exist.")
         if is_graph(dataset) or dataset.type in ("file", "sparqlEndpoint"):
             dataset, name = _as_rdf_file(dataset), str(file.absolute())
+        elif dataset.type == "variableDataset":
+            dataset, name = replace(dataset, type=_type_of(file), parameters={}), f"{dataset_id}/{file.name}"
         else:
             name = f"{dataset_id}/{Path(dataset.parameters.get('file', '')).name}"
         stand_ins[name] = file
         project = project.with_task(with_parameters(dataset, {"file": name}))
     return project, stand_ins
+
+
+def _type_of(file: Path) -> str:
+    types = {".csv": "csv", ".tsv": "csv", ".xlsx": "excel", ".json": "json", ".xml": "xml", ".parquet": "parquet"}
+    return types.get(Path(plain_name(file.name)).suffix.lower(), "file")
+
+
+def with_file_sinks(project: Project, workflow: WorkflowTask) -> Project:
+    """A variable dataset that the workflow writes becomes the file `DATASET.json`."""
+    for dataset in map(project.tasks.get, replaceable(workflow, project)[1]):
+        if isinstance(dataset, DatasetTask) and dataset.type == "variableDataset":
+            project = project.with_task(replace(dataset, type="json", parameters={"file": f"{dataset.id}.json"}))
+    return project
 
 
 def with_file_outputs(project: Project, task_id: str, warn: Callable[[str], None]) -> Project:
@@ -75,12 +98,16 @@ def with_rdf_output(
     """Its user did not choose RDF, so the task's targets may be plain names. Those are given IRIs."""
     output = DatasetTask(id=unused_identifier("result", project.tasks, ""), type="file", parameters={"file": file})
     if isinstance(task, TransformTask):
-        root = _with_iri_targets(task.root)
-        assert isinstance(root, ObjectRule)
-        if root != task.root:
+        if (with_iris := with_iri_targets(task)) != task:
             warn(f"Targets that are plain names are written as IRIs that start with {PLAIN_PROPERTIES}")
-        task = replace(task, root=root)
+        task = with_iris
     return project.with_task(output).with_task(replace(task, output=output.id))
+
+
+def with_iri_targets(task: TransformTask) -> TransformTask:
+    root = _with_iri_targets(task.root)
+    assert isinstance(root, ObjectRule)
+    return replace(task, root=root)
 
 
 def _as_rdf_file(dataset: DatasetTask) -> DatasetTask:

@@ -3,9 +3,10 @@
 from sericin.kg.datasets.dataset import DATASETS
 from sericin.kg.operators.transformer import TRANSFORMERS
 from sericin.kg.semantics.profiling import questions
-from sericin.kg.workflow import execution, inspection, trials
+from sericin.kg.tasks.task import TASKS
+from sericin.kg.workflow import execution, inspection, running, trials
 
-__all__ = ["execution", "inspection", "questions", "trials"]
+__all__ = ["execution", "inspection", "questions", "running", "trials"]
 
-for registry in (DATASETS, TRANSFORMERS):
+for registry in (DATASETS, TRANSFORMERS, TASKS):
     iter(registry)

@@ -1,17 +1,14 @@
 """What a task goes through before it is stored or run: templates are filled in, and plugins check their parameters."""
 
 from dataclasses import replace
-from typing import Any
 
 from sericin.kg.formats.archives import unloaded
-from sericin.kg.formats.json import merge_task
-from sericin.kg.model.errors import InvalidInputError, SericinError, located
+from sericin.kg.model.errors import SericinError
 from sericin.kg.model.project import Project
-from sericin.kg.model.tasks import CustomTask, DatasetTask, Task, UnloadedTask, output_ids
+from sericin.kg.model.tasks import Task, UnloadedTask, output_ids
 from sericin.kg.plugins.context import PluginContext
-from sericin.kg.plugins.templates import evaluate
+from sericin.kg.workflow.parameters import check_credentials, with_templates_filled
 from sericin.kg.workflow.validation import validate
-from sericin.kg.workspace.credentials import MASK
 
 
 def admitted(task: Task, context: PluginContext) -> Task:
@@ -34,26 +31,8 @@ def admitted_project(context: PluginContext) -> Project:
     return replace(project, tasks=tasks)
 
 
-def with_templates_filled(task: Task, project: Project) -> Task:
-    if isinstance(task, UnloadedTask) or not task.templates:
-        return task
-    values = {}
-    for name, template in task.templates.items():
-        with located(f"The template of '{name}'"):
-            values[name] = evaluate(template, project)
-    if isinstance(task, DatasetTask | CustomTask):
-        return replace(task, parameters={**task.parameters, **values})
-    parameters: dict[str, Any] = {}
-    for name, value in values.items():
-        outer, dot, inner = name.partition(".")
-        parameters[outer] = parameters.get(outer, {}) | {inner: value} if dot else value
-    return merge_task(task, {"data": {"parameters": parameters}}, project.prefixes)
-
-
-def check_credentials(project: Project, task_id: str) -> None:
-    """An export has no credentials. Say so, rather than let a database refuse the mask."""
+def check_all_credentials(project: Project, task_id: str) -> None:
+    """A workflow checks its own, since a config port may give what is missing."""
     for each in (*output_ids(project.task(task_id)), *project.upstream(task_id)):
-        if isinstance(task := project.tasks.get(each), DatasetTask):
-            for name, value in task.parameters.items():
-                if MASK in value:
-                    raise InvalidInputError(f"Dataset '{each}': the credential in '{name}' has to be entered again.")
+        if task := project.tasks.get(each):
+            check_credentials(task)

@@ -18,6 +18,20 @@ from hashlib import sha256
 from typing import Any
 
 from sericin.kg.datasets.dataset import DATASETS
+from sericin.kg.guards.credential_patterns import (
+    ENCRYPTED,
+    MASK,
+    Span,
+    document_values,
+    in_parameter,
+    in_urls,
+    is_address_name,
+    is_secret_name,
+    joined,
+    masked,
+    outside_references,
+    replaced,
+)
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.inputs import Parameters
 from sericin.kg.model.plugin_uses import PluginUse, plugin_uses, with_parameters
@@ -27,19 +41,6 @@ from sericin.kg.operators.transformer import TRANSFORMERS
 from sericin.kg.plugins.parameters import Password
 from sericin.kg.plugins.registry import Registry
 from sericin.kg.tasks.task import TASKS
-from sericin.kg.workspace.credential_patterns import (
-    ENCRYPTED,
-    MASK,
-    Span,
-    document_values,
-    in_parameter,
-    in_urls,
-    is_secret_name,
-    joined,
-    masked,
-    outside_references,
-    replaced,
-)
 from sericin.kg.workspace.secrets import Secrets
 
 __all__ = [
@@ -52,7 +53,6 @@ __all__ = [
 ]
 
 _REGISTRIES: Mapping[str, Registry[Any]] = {"dataset": DATASETS, "custom": TASKS, "transformer": TRANSFORMERS}
-_ADDRESS_NAME = re.compile(r"(url|uri|endpoint|host|hostname|servers?|address|proxy|port|dsn)$", re.IGNORECASE)
 _REFERENCE = re.compile(r"""\bproject\b(?:\s*\.\s*(\w+)|\s*\[\s*["'](\w+)["']\s*\])?""")
 _EXPRESSION = re.compile(r"\{[{%](.*?)(?:[%}]\}|\Z)", re.DOTALL)
 
@@ -260,7 +260,7 @@ class _TaskScan:
         for name in sorted(values.keys() | templates.keys()):
             text = templates.get(name) or values[name]  # a template wins over the value
             is_partly_secret = bool(text.spans) and text.masked != MASK
-            if text.text and (_ADDRESS_NAME.search(name) or is_partly_secret):
+            if text.text and (is_address_name(name) or is_partly_secret):
                 yield name, text.masked, self.variables.behind(text.text) if name in templates else []
 
     def _unloaded[T: UnloadedTask](self, task: T) -> T:

@@ -1,21 +1,28 @@
 """Runs a project's tasks in worker processes, and commits what they staged."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Concatenate
 
-from sericin.kg.datasets.dataset import StagedFile, StagedGraph, Staging, open_dataset
+from sericin.kg.datasets.dataset import Staging, open_dataset
 from sericin.kg.datasets.rdf.graphs import GraphDataset, is_graph
-from sericin.kg.model.reports import GraphDifference, RunReport
-from sericin.kg.model.tasks import Task, output_ids
+from sericin.kg.model.reports import RunReport
+from sericin.kg.model.tasks import CustomTask, Task, output_ids
 from sericin.kg.plugins.context import PluginContext
-from sericin.kg.store.graphs import GraphStore, GraphWrite
+from sericin.kg.store.graphs import GraphStore
 from sericin.kg.workers.cancellation import Cancellation
 from sericin.kg.workers.pool import WorkerPool, report_progress
-from sericin.kg.workflow.execution import RunResult, execute
+from sericin.kg.workflow.execution import execute
+from sericin.kg.workflow.journal import Journal
 from sericin.kg.workflow.outputs import output_task
-from sericin.kg.workspace.admission import check_credentials
+from sericin.kg.workflow.parameters import with_execution_variables
+from sericin.kg.workflow.payloads import Replacements, with_replacements
+from sericin.kg.workflow.results import StagedRun
+from sericin.kg.workflow.running import execute_workflow
+from sericin.kg.workspace.admission import check_all_credentials
+from sericin.kg.workspace.committing import Commit
 from sericin.kg.workspace.folder import WorkspaceFolder
 from sericin.kg.workspace.projects import Projects, writer_name
 
@@ -67,12 +74,16 @@ class Runner:
         limit: int | None,
         progress: Callable[[float | None, str], None],
         cancellation: Cancellation,
+        variables: Mapping[str, str] | None = None,
     ) -> RunReport:
+        """Of a transform or a linking task."""
+
         def on_progress(update: Any) -> None:
             progress(*update)
 
-        context = self._projects.context(project_id)
-        check_credentials(context.project, task_id)
+        context = replace(self._projects.context(project_id), execution_variables=dict(variables or {}))
+        context = replace(context, project=with_execution_variables(context, task_id))
+        check_all_credentials(context.project, task_id)
         if limit is None:
             self._check_clearing(context, task_id)
         # An output is read too, to see whether an empty result would wipe it.
@@ -83,11 +94,44 @@ class Runner:
                 result = self._workers.submit(execute, *arguments, on_progress=on_progress).result(cancellation)
             cancellation.check()
             progress(None, f"Writing {result.report.count:,} {result.report.unit}")
-            return self._commit(project_id, task_id, result, cancellation)
+            return self._commit(project_id)(StagedRun.of(result), cancellation)
+
+    def run_workflow(
+        self,
+        project_id: str,
+        task_id: str,
+        progress: Callable[[float | None, str], None],
+        cancellation: Cancellation,
+        *,
+        variables: Mapping[str, str],
+        publish: Callable[[RunReport], None],
+        replacements: Replacements | None = None,
+        results: Path | None = None,
+    ) -> RunReport:
+        """`publish` gets the report as it grows. What each sink of `replacements` got lands in `results`, by its id."""
+        context = replace(self._projects.context(project_id), execution_variables=dict(variables))
+        sinks: dict[str, str] = {}
+        if replacements:
+            context, sinks = with_replacements(context, task_id, replacements)
+        held = context.project.referenced(task_id)
+        commit = self._commit(project_id, held)
+        journal = Journal(task_id, lambda update: progress(*update), publish)
+        with self._folder.scratch() as scratch, journal.owning_up():
+            with self._with_graphs(context, map(context.project.tasks.get, held)) as context:
+                arguments = (context, task_id, Staging(scratch), report_progress)
+                run = self._workers.submit(execute_workflow, *arguments, on_progress=journal.note).result(cancellation)
+            cancellation.check()
+            progress(None, "Writing the outputs")
+            files = dict(run.files)
+            for sink_id, name in sinks.items():
+                if results and (path := files.pop(name, None)):
+                    path.move(results / sink_id)
+            return commit(replace(run, files=files), cancellation)
 
     @contextmanager
     def _with_graphs(self, context: PluginContext, inputs: Iterable[Task | None]) -> Iterator[PluginContext]:
-        with self._store.snapshot() if any(map(is_graph, inputs)) else nullcontext() as snapshot:
+        may_read = any(is_graph(each) or isinstance(each, CustomTask) for each in inputs)
+        with self._store.snapshot() if may_read else nullcontext() as snapshot:
             yield replace(context, snapshot=snapshot)
 
     def _check_clearing(self, context: PluginContext, task_id: str) -> None:
@@ -97,20 +141,6 @@ class Runner:
             if isinstance(dataset, GraphDataset) and dataset.clears and dataset.graph:
                 self._store.check_may_clear(dataset.graph, writer_name(context.project.id, task_id))
 
-    def _commit(self, project_id: str, task_id: str, result: RunResult, cancellation: Cancellation) -> RunReport:
-        files = self._projects.files(project_id)
-        staged_files = [each for each in result.staged if isinstance(each, StagedFile)]
-        for each in staged_files:
-            files.check_place(each.name)
-        # Graphs go first, since only they can still be refused.
-        writer = writer_name(project_id, task_id)
-        graphs = (each for each in result.staged if isinstance(each, StagedGraph))
-        writes = [GraphWrite(each.path, each.graph, each.clear, writer) for each in graphs]
-        changes = self._store.write_outputs(writes, self._workers, cancellation) if writes else []
-        for each in staged_files:
-            files.put(each.name, each.path)
-        return replace(
-            result.report,
-            files=[each.name for each in staged_files],
-            graphs=[GraphDifference(graph=each.graph, added=each.added, removed=each.removed) for each in changes],
-        )
+    def _commit(self, project_id: str, companions: Collection[str] = ()) -> Commit:
+        version = self._store.database.version
+        return Commit(project_id, self._store, self._projects.files(project_id), self._workers, version, companions)

@@ -10,8 +10,9 @@ from sericin.kg.model.names import check_identifier, unused_identifier
 from sericin.kg.model.project import Project, Variable
 from sericin.kg.model.tasks import Task, TaskKind, kind_of
 from sericin.kg.plugins.templates import project_variables
+from sericin.kg.workflow.parameters import with_templates_filled
 from sericin.kg.workspace.activities import Activities
-from sericin.kg.workspace.admission import admitted, with_templates_filled
+from sericin.kg.workspace.admission import admitted
 from sericin.kg.workspace.credentials import split_credentials, split_task_credentials, with_credentials, without_task
 from sericin.kg.workspace.projects import Projects, stamped
 from sericin.kg.workspace.secrets import Secrets

@@ -29,21 +29,29 @@ def lift(
 
 def run(
     project: Annotated[Path, Argument(metavar="PROJECT", help="A project export: a zip, a folder or a <Silk> file.")],
-    task: Annotated[str, Argument(metavar="TASK", help="The id or label of a transform or linking task.")],
+    task: Annotated[str, Argument(metavar="TASK", help="The id or label of a transform, linking task or workflow.")],
     out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="Where written files and graphs land.")],
     input_: Annotated[
         list[str] | None, Option("--input", metavar="DATASET=FILE", help="Read this file, with the dataset's settings.")
     ] = None,
     set_: Annotated[
         list[str] | None,
-        Option("--set", metavar="DATASET.NAME=VALUE", help="Set a dataset's parameter, such as its password."),
+        Option(
+            "--set",
+            metavar="TASK.NAME=VALUE",
+            help="Set a parameter of a dataset or custom task, such as its password.",
+        ),
     ] = None,
+    variable: Annotated[
+        list[str] | None, Option(metavar="NAME=VALUE", help="Set what templates read as execution.NAME.")
+    ] = None,
+    report: Annotated[Path | None, Option(metavar="FILE", help="Also save the run's report, as JSON.")] = None,
 ) -> None:
     """Run a task of a project export, with no server."""
     from sericin.server.cli.running import run_export
 
     inputs = {dataset: Path(file).expanduser() for dataset, file in _pairs(input_, "--input").items()}
-    run_export(project, task, out, inputs, _pairs(set_, "--set"))
+    run_export(project, task, out, inputs, _pairs(set_, "--set"), _pairs(variable, "--variable"), report)
 
 
 def _pairs(texts: list[str] | None, option: str) -> dict[str, str]:

@@ -57,4 +57,11 @@ def progress_bar(label: str) -> Iterator[Callable[[tuple[float | None, str]], No
 def print_report(report: RunReport) -> None:
     for notice in report.notices:
         print(f"Warning: {notice}", file=sys.stderr)
-    print(f"{report.summary} in {', '.join(report.files) or 'the output dataset'}", file=sys.stderr)
+    for step in report.steps:
+        overridden = "".join(f", {name}={step.parameters.get(name, '')!r}" for name in step.overridden)
+        if step.kind != "dataset" or overridden:
+            print(f"{step.node_id}: {step.summary}, {step.seconds:.2f} s{overridden}", file=sys.stderr)
+    if report.kind == "workflow":
+        print(" ".join([f"Wrote {', '.join(report.files) or 'no file'}.", *report.irreversible]), file=sys.stderr)
+    else:
+        print(f"{report.summary} in {', '.join(report.files) or 'the output dataset'}", file=sys.stderr)

@@ -90,7 +90,6 @@ class GraphDataset(RdfDataset):
         prefixes = self._context.project.prefixes
         start, entities = prologue(request, prefixes), entities_query(request, prefixes)
         roots = select(store, graphs, start + entities)["a"].drop_nulls().sort()
-        predicates = request.predicates
         if roots.is_empty() or not request.routes:
             parts = []
         elif len(roots) <= _FEW_ENTITIES:
@@ -98,12 +97,9 @@ class GraphDataset(RdfDataset):
             parts = [
                 select(store, graphs, f"{start}SELECT DISTINCT ?s ?p ?o {{ {{ {entities} }} LATERAL {{ {routes} }} }}")
             ]
-        elif predicates is None:
-            parts = [select(store, graphs, "SELECT ?s ?p ?o { ?s ?p ?o }")]
         else:
-            scans = map_in_order(lambda p: select(store, graphs, f"SELECT ?s ?o {{ ?s {p} ?o }}"), predicates)
-            parts = [scan.select("s", p=pl.lit(p), o="o") for p, scan in zip(predicates, scans, strict=True)]
-        yield Extract(roots, pl.concat([TRIPLES.to_frame(), *parts]))
+            parts = scan_predicates(store, graphs, request.predicates)
+        yield Extract(roots, in_fixed_order(parts))
 
     def open(self) -> tuple[Store, Graphs]:
         from sericin.kg.store.snapshots import data_graphs, open_snapshot
@@ -114,12 +110,25 @@ class GraphDataset(RdfDataset):
         return store, [NamedNode(self.graph)] if self.graph else data_graphs(store)
 
 
+def in_fixed_order(parts: list[pl.DataFrame]) -> pl.DataFrame:
+    """A graph has no order, so several values of a path come sorted, however the triples were found."""
+    return pl.concat([TRIPLES.to_frame(), *parts]).sort("o", "s")
+
+
+def scan_predicates(store: Store, graphs: Graphs, predicates: list[str] | None) -> list[pl.DataFrame]:
+    """The triples that have one of the predicates, or with None all."""
+    if predicates is None:
+        return [select(store, graphs, "SELECT ?s ?p ?o { ?s ?p ?o }")]
+    scans = map_in_order(lambda p: select(store, graphs, f"SELECT ?s ?o {{ ?s {p} ?o }}"), predicates)
+    return [scan.select("s", p=pl.lit(p), o="o") for p, scan in zip(predicates, scans, strict=True)]
+
+
 @dataset("inMemory", "In-memory graph", "Embedded")
 def in_memory(
     context: PluginContext,
     *,
     clear_graph_before_execution: ClearGraph = False,
-    workflow_scoped: Annotated[bool, "Has no effect outside a workflow."] = True,
+    workflow_scoped: Annotated[bool, "If it is set to true, a workflow that writes the graph clears it first."] = True,
 ) -> GraphDataset:
     """A graph of the workspace for results in between. Its IRI comes from the ids of the project and the dataset."""
     return internal(context, clear_graph_before_execution=clear_graph_before_execution)

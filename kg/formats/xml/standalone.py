@@ -1,10 +1,11 @@
 """Documents that bring their own datasets: a `<Silk>` link specification, and the payload of a request."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import cast
 
 from sericin.kg.formats.normal_form import normal_project
-from sericin.kg.formats.xml.elements import Element, attribute, parse, tag_of, text_of
+from sericin.kg.formats.xml.elements import Element, attribute, build, build_text, parse, serialised, tag_of, text_of
 from sericin.kg.formats.xml.settings import read_prefixes
 from sericin.kg.formats.xml.tasks import DATASET_TAGS, task_of
 from sericin.kg.model.errors import InvalidInputError, located
@@ -27,6 +28,13 @@ def read_payload(data: bytes, prefixes: Prefixes) -> Payload:
         for group in ("DataSources", "Sinks")
     )
     return Payload(sources, sinks, {attribute(each, "name"): text_of(each) for each in root.iterchildren("resource")})
+
+
+def write_results(texts: Mapping[str, str]) -> bytes:
+    """What each sink of a payload got."""
+    return serialised(
+        build("WorkflowResults", {}, *(build_text("Result", texts[each], {"sinkId": each}) for each in texts))
+    )
 
 
 def _datasets(parent: Element, group: str) -> list[Element]:

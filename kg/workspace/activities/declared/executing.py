@@ -17,10 +17,14 @@ def execute_transform(
     run: Run, *, limit: Annotated[int | None, "Map at most this many entities, and clear nothing."] = None
 ) -> RunReport:
     """Maps the source's entities, and writes them to the task's output."""
-    return run.workspace.runner.run(run.project_id, run.task_id, limit, run.progress, run.cancellation)
+    return run.workspace.runner.run(
+        run.project_id, run.task_id, limit, run.progress, run.cancellation, run.request.variables
+    )
 
 
 @activity("ExecuteLinking", "Execute linking", "linking", executes_task=True, recorded=True)
 def execute_linking(run: Run) -> RunReport:
     """Finds the links that the rule accepts, and writes them to the task's output."""
-    return run.workspace.runner.run(run.project_id, run.task_id, None, run.progress, run.cancellation)
+    return run.workspace.runner.run(
+        run.project_id, run.task_id, None, run.progress, run.cancellation, run.request.variables
+    )

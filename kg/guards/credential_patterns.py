@@ -25,6 +25,7 @@ _SECRET_NAME = re.compile(
         ) (?:[_.-]?(?:value|base64|\d+))? $""",
     re.IGNORECASE | re.VERBOSE,
 )
+_ADDRESS_NAME = re.compile(r"(url|uri|endpoint|host|hostname|servers?|address|proxy|port|dsn)$", re.IGNORECASE)
 _SHORT_NAMES = {"key", "sig", "signature", "x-amz-signature", "auth", "appid", "jwt"}  # secret only in a request
 
 _URL = re.compile(r"(?<![\w+.-])(?:jdbc:|[A-Za-z][\w+.-]{0,40}://)(?:(?!\]\]>)(?:\{[^{}\n<]{0,500}\}|[^\s\"<>]))+")
@@ -54,6 +55,11 @@ _ONLY_REFERENCES = re.compile(r"(?:(?:Bearer|Basic|Token) )?(?:\{\{\s*[\w.]+\s*(
 
 def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(name[-100:]))
+
+
+def is_address_name(name: str) -> bool:
+    """Whether the parameter decides where a credential is sent."""
+    return bool(_ADDRESS_NAME.search(name))
 
 
 def in_urls(text: str, *, short_names: bool = True) -> Iterator[Span]:

@@ -1,0 +1,166 @@
+"""Running a workflow on the data of a request."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import ImmutableMultiDict, QueryParams, UploadFile
+from starlette.responses import Response
+
+from sericin.kg.formats import xml
+from sericin.kg.formats.json.payloads import read_payload
+from sericin.kg.model.errors import InvalidInputError, NotFoundError, SericinError, UnsupportedFormatError
+from sericin.kg.model.tasks import DatasetTask
+from sericin.kg.model.workflows import WorkflowTask
+from sericin.kg.workflow.payloads import Replacements, check_replacements
+from sericin.kg.workflow.wiring import replaceable
+from sericin.kg.workspace.activities import Activity, Request, Run
+from sericin.kg.workspace.activities.declared.workflows import WITH_PAYLOAD, Exchange
+from sericin.server.bodies import FORM, MULTIPART, multipart_form, pieces_of, request_body, save, whole_body
+from sericin.server.calls import JSON, MAX_BODY_BYTES, Call, Routes, xml_response
+from sericin.server.downloads import download
+from sericin.server.negotiation import negotiate
+from sericin.server.routes.workflows import WORKFLOW
+from sericin.server.uploads import MAX_UPLOAD_BYTES
+
+routes = Routes()
+RESULT = "/api/workflow/result/{project}/{task}"
+_SOURCE_SETTING, _SINK_SETTING = "config-dataSourceConfig-", "config-dataSinkConfig-"
+
+# By media type, the type of dataset and its file's extension. The first is the default answer.
+_DATASETS: Mapping[str, tuple[str, str]] = {
+    "application/xml": ("xml", "xml"),
+    JSON: ("json", "json"),
+    "text/csv": ("csv", "csv"),
+    "application/n-triples": ("file", "nt"),
+    "text/turtle": ("file", "ttl"),
+    "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": ("excel", "xlsx"),
+    "text/xml": ("xml", "xml"),
+    "text/comma-separated-values": ("csv", "csv"),
+}
+
+
+def _start(call: Call, payload: object) -> tuple[Activity, Run]:
+    return call.workspace.activities.start(call["project"], call["task"], WITH_PAYLOAD, {}, Request(payload=payload))
+
+
+def _start_posted(call: Call) -> tuple[Activity, Run]:
+    call.task_of(WorkflowTask)
+    if call.sends_xml:
+        payload = xml.read_payload(call.body, call.project.prefixes)
+    elif call.media_type == JSON:
+        payload = read_payload(call.json(), call.project.prefixes)
+    else:
+        raise UnsupportedFormatError(f"The body must be application/xml or {JSON}.")
+    sources, sinks = ([each.id for each in datasets] for datasets in (payload.sources, payload.sinks))
+    check_replacements(call.project, call["task"], sources, sinks)
+    return _start(call, payload)
+
+
+async def _value(call: Call, instance: Activity, run: Run) -> object:
+    try:
+        status = await asyncio.wrap_future(run.finished)
+    finally:
+        call.workspace.activities.remove(instance)
+    if status.error:
+        # The request was understood, so this is a failure of the server's, whatever its cause.
+        raise SericinError(str(status.error))
+    return status.value
+
+
+@routes.on("POST", f"{WORKFLOW}/executeOnPayload")
+async def execute_on_payload(call: Call) -> object:
+    wants_xml = call.wants_xml(by_default=call.sends_xml)
+    instance, run = await run_in_threadpool(_start_posted, call)
+    value = await _value(call, instance, run)
+    assert instance.type.to_xml
+    return xml_response(instance.type.to_xml(value)) if wants_xml else instance.type.to_json(value)
+
+
+@routes.on("POST", f"{WORKFLOW}/executeOnPayloadAsynchronous")
+def start_on_payload(call: Call) -> Response:
+    instance, run = _start_posted(call)
+    name = instance.address.instance_id
+    path = f"/workflow/workflows/{call['project']}/{call['task']}/execution/{name}"
+    return call.created(path, {"activityId": name, "instanceId": name, "runId": run.id})
+
+
+@routes.on("DELETE", f"{WORKFLOW}/execution/{{execution}}")
+def discard_execution(call: Call) -> None:
+    instance = call.workspace.activities.get(call["project"], call["task"], call["execution"])
+    if call["execution"] in instance.type.names:
+        raise NotFoundError(f"The workflow has no execution '{call['execution']}'.")
+    call.workspace.activities.remove(instance)
+
+
+@routes.on("GET", RESULT, streams=True)
+@routes.on("POST", RESULT, streams=True)
+async def workflow_result(call: Call) -> Response:
+    inputs, outputs = replaceable(call.task_of(WorkflowTask), call.project)
+    if len(inputs) > 1 or len(outputs) > 1:
+        raise InvalidInputError(
+            f"The workflow has {len(inputs)} replaceable inputs and {len(outputs)} outputs, and this address takes at "
+            "most one of each. Use executeOnPayload."
+        )
+    answer = negotiate(call.request, tuple(_DATASETS)) if outputs else ""
+    sinks = [_dataset(call, each, answer, _SINK_SETTING) for each in outputs]
+    with call.workspace.folder.scratch() as folder:
+        received = folder / "received.data"
+        sources = [_dataset(call, each, await _receive(call, received), _SOURCE_SETTING) for each in inputs]
+        replacements = Replacements(sources, sinks, {each.parameters["file"]: received for each in sources})
+        await _value(call, *await run_in_threadpool(_start, call, Exchange(replacements, folder)))
+        if not (sinks and (result := folder / sinks[0].id).exists()):
+            return Response(status_code=204)
+        return download(result, sinks[0].parameters["file"], answer)
+
+
+def _dataset(call: Call, dataset_id: str, media_type: str, prefix: str) -> DatasetTask:
+    type_, extension = _DATASETS[media_type]
+    query = call.request.query_params
+    parameters = {"format": ""} if type_ == "file" else {}  # or it would be inherited
+    parameters |= {name.removeprefix(prefix): value for name, value in query.items() if name.startswith(prefix)}
+    return DatasetTask(id=dataset_id, type=type_, parameters=parameters | {"file": f"data.{extension}"})
+
+
+async def _receive(call: Call, path: Path) -> str:
+    """Saves the input, and gives its media type."""
+    request = call.request
+    if call.media_type == MULTIPART:
+        async with multipart_form(request, MAX_UPLOAD_BYTES) as form:
+            files = [part for _, part in form.multi_items() if isinstance(part, UploadFile)]
+            if len(files) > 1:
+                raise InvalidInputError("The form has several files, and the workflow has one input.")
+            if not files:
+                return _save_fields(path, request.query_params, form)
+            await save(pieces_of(files[0]), path)
+            return _media_type_of(files[0])
+    if call.media_type not in _DATASETS:
+        body = await whole_body(request, MAX_BODY_BYTES)
+        if body and call.media_type != FORM:
+            raise UnsupportedFormatError(f"The body must be a form, or one of {', '.join(_DATASETS)}.")
+        return _save_fields(path, request.query_params, QueryParams(body.decode(errors="replace")))
+    await save(request_body(request, MAX_UPLOAD_BYTES), path)
+    return call.media_type if path.stat().st_size else _save_fields(path, request.query_params)
+
+
+def _media_type_of(file: UploadFile) -> str:
+    """Browsers and curl often give a file no useful type, so its name comes first."""
+    extension = Path(file.filename or "").suffix.lower().removeprefix(".")
+    declared = (file.content_type or "").partition(";")[0].strip().lower()
+    found = next((each for each, (_, own) in _DATASETS.items() if own == extension), declared)
+    if found not in _DATASETS:
+        raise UnsupportedFormatError(f"The file '{file.filename}' must be one of {', '.join(_DATASETS)}.")
+    return found
+
+
+def _save_fields(path: Path, *forms: ImmutableMultiDict[str, str] | ImmutableMultiDict[str, UploadFile | str]) -> str:
+    entity: dict[str, list[str]] = {}
+    for name, value in (field for form in forms for field in form.multi_items()):
+        if not name.startswith("config-") and name != "apiKey":
+            entity.setdefault(name, []).append(str(value))
+    if not entity:
+        raise InvalidInputError("The workflow needs an input. Send a body, or query or form parameters.")
+    path.write_text(json.dumps(entity))
+    return JSON
