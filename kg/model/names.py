@@ -10,11 +10,13 @@ RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 OWL = "http://www.w3.org/2002/07/owl#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
+SHACL = "http://www.w3.org/ns/shacl#"
 RDF_TYPE = RDF + "type"
 SAME_AS = OWL + "sameAs"
 
 # Graphs under this namespace hold configuration. Clients can read them by name, and never write them.
 SYSTEM_GRAPHS = "urn:sericin:system:"
+INFERRED_GRAPH = SYSTEM_GRAPHS + "inferred"
 
 type Prefixes = Mapping[str, str]
 
