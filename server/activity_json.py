@@ -4,6 +4,7 @@ from sericin.kg.workspace.activities import Activity, Status
 
 
 def status_json(activity: Activity, status: Status, name: str) -> dict[str, object]:
+    details = activity.type.details
     return {
         "project": activity.address.project_id,
         "task": activity.address.task_id,
@@ -23,4 +24,5 @@ def status_json(activity: Activity, status: Status, name: str) -> dict[str, obje
         "startTime": status.started,
         "lastUpdateTime": status.updated,
         "runtime": status.started and status.updated - status.started,
+        **(details(status.value) if details and status.value is not None else {}),
     }

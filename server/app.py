@@ -6,17 +6,21 @@ from starlette.routing import BaseRoute, Mount
 
 from sericin.kg.workspace.workspace import Workspace
 from sericin.server.access import PREFIX, Credentials, RequireCredential
+from sericin.server.envelope import Envelope
 from sericin.server.errors import ERROR_HANDLERS
 from sericin.server.routes import (
     absorption,
     activities,
+    activity_updates,
     datasets,
     graph_store,
+    jobs,
     linking,
     previews,
     profiling,
     projects,
     resources,
+    runs,
     sparql,
     system,
     tasks,
@@ -36,6 +40,9 @@ _AREAS = (
     tasks,
     datasets,
     activities,
+    activity_updates,
+    jobs,
+    runs,
     transforms,
     linking,
     previews,
@@ -49,9 +56,10 @@ _AREAS = (
 def create_app(workspace: Workspace, credentials: Credentials) -> Starlette:
     # Routes are tried in order, and SPARQL's are the busiest.
     routes: list[BaseRoute] = [*sparql.routes, *graph_store.routes, *(each for area in _AREAS for each in area.routes)]
+    routes.append(activity_updates.socket_route)
     app = Starlette(
         routes=[*routes, Mount(PREFIX, routes=routes)],
-        middleware=[Middleware(RequireCredential, credentials)],
+        middleware=[Middleware(Envelope), Middleware(RequireCredential, credentials)],
         exception_handlers=ERROR_HANDLERS,
     )
     app.state.workspace, app.state.sparql, app.state.credentials = workspace, workspace.sparql, credentials

@@ -41,6 +41,7 @@ def serve(
         # This lets `sericin query` in, which can read the workspace anyway, without storing SERICIN_TOKEN.
         workspace.folder.write_private(workspace.folder.server, json.dumps({"url": url, "token": local_token}))
         app = create_app(workspace, Credentials([admin_token, local_token]))
+        workspace.schedules.start()
         # An access log would record each apiKey.
         config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS)
         print("Press Ctrl+C to stop.", flush=True)

@@ -9,9 +9,14 @@ from sericin.kg.workers.pool import WorkerPool
 from sericin.kg.workspace.absorption.queue import Absorption
 from sericin.kg.workspace.activities import Activities
 from sericin.kg.workspace.folder import WorkspaceFolder
+from sericin.kg.workspace.jobs.jobs import Jobs
 from sericin.kg.workspace.profiles import Profiles
 from sericin.kg.workspace.projects import Projects
 from sericin.kg.workspace.runner import Runner
+from sericin.kg.workspace.runs.recording import Recorder
+from sericin.kg.workspace.runs.records import RunRecords
+from sericin.kg.workspace.runs.versions import Versions
+from sericin.kg.workspace.schedules import Schedules
 from sericin.kg.workspace.settings import Settings
 from sericin.kg.workspace.tasks import Tasks
 from sericin.kg.workspace.transfers import Transfers
@@ -42,9 +47,15 @@ class Workspace:
             self.vocabularies = Vocabularies(self.folder.indexes, store, self.projects, workers, settings)
             self.runner = Runner(self.folder, store, self.projects, workers)
             self.profiles = Profiles(store, self.projects, self.runner)
+            self.records, self.versions = RunRecords(store, self.projects), Versions(store)
+            self.recorder = Recorder(self.projects, self.records, self.versions)
             self.activities = Activities(self)
             opened.callback(self.activities.close)
             self.tasks = Tasks(self.projects, self.activities)
+            self.jobs = Jobs(store, self.projects, self.activities, self.records)
+            self.schedules = Schedules(store, self.projects, self.tasks, self.activities)
+            opened.callback(self.schedules.close)
+            self.recorder.watch(self.schedules.reconfigure)
             self.transfers = Transfers(self.folder, self.projects, self.tasks, self.activities, workers)
             self.absorption = Absorption(store, self.projects, settings.run_memory_bytes)
             opened.callback(self.absorption.close)

@@ -103,7 +103,7 @@ def configure(call: Call) -> None:
 def get_value(call: Call) -> object:
     activity = _instance(call)
     status, type_ = activity.status, activity.type
-    if (value := status.value) is None:
+    if (value := call.workspace.activities.value_of(activity)) is None:
         raise NotFoundError(f"The activity has no value. Its status is: {status.message}")
     if not call.wants_xml(by_default=True):
         return type_.to_json(value)

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError, NotFoundError, did_you_mean
 from sericin.kg.model.tasks import UnloadedTask
 from sericin.kg.workspace.activities.board import Board
-from sericin.kg.workspace.activities.declaration import ActivityType, types_of
+from sericin.kg.workspace.activities.declaration import ActivityType, type_with_id, types_of
 from sericin.kg.workspace.activities.instance import Activity, Address
 from sericin.kg.workspace.activities.run import Request, Run
+from sericin.kg.workspace.activities.status import recorded_status
 
 if TYPE_CHECKING:
     from sericin.kg.workspace.workspace import Workspace
@@ -39,6 +40,17 @@ class Activities:
             return instance
         owner = f"Task '{task_id}'" if task_id else f"Project '{project_id}'" if project_id else "The workspace"
         raise NotFoundError(f"{owner} has no activity '{name}'." + did_you_mean(name, types))
+
+    def of_type(self, project_id: str, task_id: str, type_id: str) -> Activity:
+        """For callers that know the task to have this activity. It takes no lock of the project."""
+        return self._activity(type_with_id(type_id), Address(project_id, task_id, type_id))
+
+    def value_of(self, activity: Activity) -> object:
+        """After a restart, the report of the last run comes from its record."""
+        status = activity.status
+        if status.value is None and status.name == "Finished" and status.queued is None and status.run_id:
+            return self._workspace.records.get(activity.address.project_id, status.run_id).report
+        return status.value
 
     def executing(self, project_id: str, task_id: str) -> Activity:
         """The activity that runs this task."""
@@ -84,7 +96,7 @@ class Activities:
         with self.board.lock:
             address = instance.address
             self._owned.get((address.project_id, address.task_id), {}).pop(address.instance_id, None)
-        instance.cancel(waiting_too=True)
+        instance.abandon()
 
     def all(self, project_id: str = "") -> Iterator[Activity]:
         """The instances of all activities, or of those of one project and its tasks."""
@@ -103,7 +115,7 @@ class Activities:
             keys = [key for key in self._owned if key[0] == project_id and task_id in (None, key[1])]
             dropped = [each for key in keys for each in self._owned.pop(key).values()]
         for activity in dropped:
-            activity.cancel(waiting_too=True)
+            activity.abandon()
 
     def close(self) -> None:
         for project_id in {key[0] for key in list(self._owned)}:
@@ -112,11 +124,16 @@ class Activities:
         self._unqueued.shutdown()
 
     def _activity(self, type_: ActivityType, address: Address) -> Activity:
+        key = (address.project_id, address.task_id)
+        if known := self._owned.get(key, {}).get(type_.id):
+            return known
+        activity = self._new(type_, address)
+        if type_.recorded and not type_.instances:
+            runs = (each for each in self._workspace.records.summaries(key[0]) if each.task_id == key[1])
+            if last := next((each for each in runs if each.activity_id == type_.id), None):
+                activity.status = recorded_status(last)
         with self.board.lock:
-            owned = self._owned.setdefault((address.project_id, address.task_id), {})
-            if type_.id not in owned:
-                owned[type_.id] = self._new(type_, address)
-            return owned[type_.id]
+            return self._owned.setdefault(key, {}).setdefault(type_.id, activity)
 
     def _new(self, type_: ActivityType, address: Address) -> Activity:
         return Activity(type_, address, self._workspace, self.board, self._queue if type_.queued else self._unqueued)

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from sericin.kg.formats.reports import report_json
 from sericin.kg.model.names import Prefixes
 from sericin.kg.model.reports import RunReport
 from sericin.kg.model.tasks import Task, TaskKind, UnloadedTask, kind_of
 from sericin.kg.plugins.registry import Plugin, Registry
+
+if TYPE_CHECKING:
+    from sericin.kg.workspace.workspace import Workspace
 
 type Owner = Literal["workspace", "project"] | TaskKind
 
@@ -30,6 +33,8 @@ class ActivityType:
     instances: bool = False  # every start makes an instance of its own, and these run side by side
     queued: bool = True  # counts towards the limit of concurrent runs
     check: Callable[..., object] | None = None  # gets the parameters before a start, and may refuse them
+    on_cancel: Callable[[Workspace, str, str], None] | None = None  # gets the ids of project and task, running or not
+    details: Callable[[Any], Mapping[str, object]] | None = None  # fields of the value that the status shows too
     to_json: Callable[[Any], object] = _plain_json
     to_xml: Callable[[Any], bytes] | None = None  # by default, the JSON form with an element for each field
 
@@ -62,6 +67,10 @@ def activity[F: Callable[..., object]](id_: str, label: str, owner: Owner, **opt
 
 def activity_types() -> Iterator[ActivityType]:
     return (_TYPES[plugin.id] for plugin in _PLUGINS)
+
+
+def type_with_id(id_: str) -> ActivityType:
+    return _TYPES[_PLUGINS[id_].id]
 
 
 def types_of(owner: Literal["workspace", "project"] | Task) -> list[ActivityType]:

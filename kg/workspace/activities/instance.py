@@ -7,6 +7,7 @@ from concurrent.futures import Executor, Future
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
+from uuid import uuid7
 
 from sericin.kg.guards.disk import disk_full
 from sericin.kg.model.errors import ConflictError, SericinError
@@ -50,13 +51,15 @@ class Activity:
         While the activity is running, a start is refused or, with `in_turn`, waits for the earlier ones.
         """
         arguments = self._arguments(config := self._configured(values))
+        request = request or Request()
         run = Run(
+            id=request.run_id or str(uuid7()),
             workspace=self._workspace,
             project_id=self.address.project_id,
             task_id=self.address.task_id,
             activity_id=self.type.id,
             config=config,
-            request=request or Request(),
+            request=request,
             progress=self._advance,
             publish=lambda value: self._update(value=value),
             log=partial(self._log, "INFO"),
@@ -70,11 +73,27 @@ class Activity:
         run.cancellation.attach(partial(self._stop, run))
         return run
 
-    def cancel(self, *, waiting_too: bool = False) -> None:
-        with self._board.lock:
-            runs = [run for run, _ in self._turns][: None if waiting_too else 1]
-        for run in reversed(runs):
+    def cancel(self) -> None:
+        """Runs that wait for their turn stay."""
+        for run in self._runs()[:1]:
             run.cancellation.cancel()
+        if self.type.on_cancel:
+            self.type.on_cancel(self._workspace, self.address.project_id, self.address.task_id)
+
+    def abandon(self) -> None:
+        for run in reversed(self._runs()):
+            run.cancellation.cancel()
+
+    def show(self, status: Status) -> None:
+        """For a state that changes between runs."""
+        with self._board.lock:
+            if not self._turns:
+                self.status = status
+                self._update()
+
+    def _runs(self) -> list[Run]:
+        with self._board.lock:
+            return [run for run, _ in self._turns]
 
     def _configured(self, values: Mapping[str, str]) -> Mapping[str, str]:
         return {name: values.get(name, value).strip() for name, value in self.config.items()}
@@ -102,16 +121,18 @@ class Activity:
     def _perform(self, run: Run, work: Callable[[], object]) -> None:
         self._log("INFO", "Started")
         self._advance(None, "Running")
-        value, error = None, None
+        recorder, recording, value, error = self._workspace.recorder, None, None, None
         try:
+            recording = recorder.begin(run) if self.type.recorded else None
             value = work()
-        except SericinError as refusal:
-            error = refusal
-        except Exception as fault:
-            logger.exception("An activity failed")
-            error = disk_full(fault) or SericinError(
-                f"The run failed with {type(fault).__name__}. The server's log has details."
-            )
+        except Exception as raised:  # noqa: BLE001 (it becomes the outcome)
+            error = recorder.censored(run, _for_users(raised))
+        try:
+            if recording:
+                recorder.end(recording, self.status.value if value is None else value, error)
+        except Exception:
+            logger.exception("A run's record could not be written")
+            self._log("SEVERE", "The run's record could not be written. The server's log has details.")
         run.finished.set_result(self._finish(run, value, error))
 
     def _advance(self, fraction: float | None, message: str) -> None:
@@ -126,7 +147,7 @@ class Activity:
             self._board.announce(self)
 
     def _finish(self, run: Run, value: object, error: SericinError | None) -> Status:
-        message = closing_message(value, error)
+        message = closing_message(getattr(value, "summary", ""), error)
         with self._board.lock:
             was_current = run is self._turns[0][0]
             self._turns = deque(turn for turn in self._turns if turn[0] is not run)
@@ -143,3 +164,11 @@ class Activity:
     def _log(self, level: Level, message: str) -> None:
         owner = self.address.task_id or self.address.project_id
         self._board.write(f"{self.type.plugin.label} {owner}".strip(), level, message)
+
+
+def _for_users(error: Exception) -> SericinError:
+    if isinstance(error, SericinError):
+        return error
+    logger.error("An activity failed", exc_info=error)
+    fault = SericinError(f"The run failed with {type(error).__name__}. The server's log has details.")
+    return disk_full(error) or fault

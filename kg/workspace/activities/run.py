@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
-from uuid import uuid7
 
 from sericin.kg.workers.cancellation import Cancellation
 from sericin.kg.workspace.activities.status import Status
@@ -20,6 +19,7 @@ class Request:
     variables: Mapping[str, str] = field(default_factory=dict)  # execution variables
     payload: Any = None  # whatever the route and the activity agree on
     started_by: str = ""  # "scheduler:<task id>" or "job:<job id>"
+    run_id: str = ""  # for a caller that must note it before the run begins
 
 
 def _uncancellable() -> Future[Status]:
@@ -31,6 +31,7 @@ def _uncancellable() -> Future[Status]:
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Run:
+    id: str
     workspace: Workspace
     project_id: str  # empty for an activity of the workspace
     task_id: str  # empty for an activity of the workspace or of a project
@@ -40,6 +41,5 @@ class Run:
     progress: Callable[[float | None, str], None]  # the fraction done, where known, and a message
     publish: Callable[[object], None]  # a value to show while the work goes on, and if it fails
     log: Callable[[str], None]
-    id: str = field(default_factory=lambda: str(uuid7()))
     cancellation: Cancellation = field(default_factory=Cancellation)
     finished: Future[Status] = field(default_factory=_uncancellable)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sericin.kg.model.errors import CancelledError, SericinError
+from sericin.kg.model.runs import RunSummary
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,8 +40,21 @@ class Status:
         return "Not executed" if self.name == "Idle" else self.name
 
 
-def closing_message(value: object, error: SericinError | None) -> str:
+def recorded_status(run: RunSummary) -> Status:
+    errors = {"failed": SericinError(run.error), "cancelled": CancelledError(run.error)}
+    error = None if run.state == "succeeded" else errors.get(run.state, SericinError("Its outcome was not recorded."))
+    return Status(
+        name="Finished",
+        message=closing_message(run.result, error),
+        fraction=1,
+        run_id=run.id,
+        started=round(run.started.timestamp() * 1000),
+        updated=round((run.ended or run.started).timestamp() * 1000),
+        error=error,
+    )
+
+
+def closing_message(summary: str, error: SericinError | None) -> str:
     if error:
         return "Cancelled" if isinstance(error, CancelledError) else f"Failed: {error}"
-    summary = getattr(value, "summary", None)
     return f"Finished: {summary}" if summary else "Finished"

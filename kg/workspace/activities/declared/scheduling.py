@@ -1,0 +1,31 @@
+"""Switching a scheduler on and off."""
+
+from sericin.kg.formats.spellings import write_time
+from sericin.kg.model.schedulers import SCHEDULER
+from sericin.kg.workspace.activities import Run, activity
+from sericin.kg.workspace.schedules import Schedule
+from sericin.kg.workspace.workspace import Workspace
+
+
+def _details(schedule: Schedule) -> dict[str, object]:
+    next_run = schedule.next_run
+    return {"enabled": next_run is not None, "nextRun": next_run and write_time(next_run)}
+
+
+def _pause(workspace: Workspace, project_id: str, task_id: str) -> None:
+    workspace.schedules.switch(project_id, task_id, enabled=False)
+
+
+@activity(
+    "ExecuteScheduler",
+    "Activate",
+    "custom",
+    only_type=SCHEDULER,
+    queued=False,
+    on_cancel=_pause,
+    details=_details,
+    to_json=_details,
+)
+def activate(run: Run) -> Schedule:
+    """Enables the scheduler, and cancelling disables it. Status and value tell its next run."""
+    return run.workspace.schedules.switch(run.project_id, run.task_id, enabled=True)

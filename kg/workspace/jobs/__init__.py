@@ -1,0 +1,1 @@
+"""Workflows as scenarios that other systems start by name, and ask about."""

@@ -1,0 +1,96 @@
+"""Whether a task's output is still what a run would make of its settings and inputs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+
+from sericin.kg.model.runs import RunRecord, RunSummary, Version
+from sericin.kg.plugins.context import PluginContext
+from sericin.kg.workers.cancellation import Cancellation
+from sericin.kg.workspace.runs.records import RunRecords, is_whole_success
+from sericin.kg.workspace.runs.versions import Versions
+
+
+@dataclass(frozen=True, slots=True)
+class Freshness:
+    run: RunSummary | None  # the last whole success, alone or as a step of a workflow
+    reasons: list[str]  # why the output is stale
+    unchecked: list[str]  # the datasets outside the workspace, which may have changed unseen
+
+
+class Staleness:
+    """Of one project at one moment."""
+
+    def __init__(self, context: PluginContext, records: RunRecords, versions: Versions) -> None:
+        self._context, self._versions = context, versions
+        self._record = cache(partial(records.get, context.project.id))
+        self._last: dict[str, RunSummary] = {}
+        for summary in filter(is_whole_success, reversed(records.summaries(context.project.id))):
+            self._last |= dict.fromkeys((summary.task_id, *summary.step_ids), summary)
+        self._known: dict[str, Freshness] = {}
+
+    def of(self, task_id: str) -> Freshness:
+        if task_id not in self._last:
+            return Freshness(None, ["It has not run yet."], [])
+        if task_id not in self._known:
+            record = self._record(self._last[task_id].id)
+            inputs, outputs = _share_of(task_id, record)
+            remote = [each.task_id for each in inputs if each.medium == "remote"]
+            # Known before its sources are asked, which ends the search where tasks feed each other.
+            self._known[task_id] = freshness = Freshness(record.summary, self.changes(task_id, record), remote)
+            freshness.reasons.extend(dict.fromkeys([*self._losses(outputs), *self._stale_sources(inputs, record)]))
+        return self._known[task_id]
+
+    def changes(self, task_id: str, record: RunRecord) -> list[str]:
+        """What a task used in a run, and is no longer as it was."""
+        rewritten = {(each.medium, each.name): each for each in record.outputs}
+        inputs = (rewritten.get((each.medium, each.name), each) for each in _share_of(task_id, record)[0])
+        return list(dict.fromkeys(filter(None, map(self._change, inputs))))
+
+    def _change(self, then: Version) -> str | None:
+        project = self._context.project
+        if then.medium == "task":
+            if (task := project.tasks.get(then.task_id)) is None:
+                return f"Task '{then.task_id}' was deleted."
+            return None if self._versions.of_task(task, project) == then else f"Task '{then.task_id}' was changed."
+        now = self._versions.now(then, self._context)
+        if now.revision == then.revision:
+            return None
+        if then.sha256 and self._versions.hashed(now, self._context, Cancellation()).sha256 == then.sha256:
+            return None
+        return f"{_named(then)} {'has changed' if now.revision else 'is gone'}."
+
+    def _losses(self, outputs: list[Version]) -> Iterator[str]:
+        for then in outputs:
+            now = self._versions.now(then, self._context)
+            if then.revision and not now.revision:
+                yield f"{_named(then)}, which it wrote, is gone."
+            elif then.medium == "file" and now.revision != then.revision:  # a graph may well have other writers
+                yield f"{_named(then)}, which it wrote, was replaced."
+
+    def _stale_sources(self, inputs: list[Version], record: RunRecord) -> Iterator[str]:
+        read = {(each.medium, each.name) for each in inputs if each.medium in ("file", "graph")}
+        for task_id, summary in self._last.items() if read else ():
+            if summary.id != record.summary.id and task_id not in (record.summary.task_id, *record.summary.step_ids):
+                other = self._record(summary.id)
+                is_step = any(flow.task_id == task_id for flow in other.flows)
+                written = [each for each in _share_of(task_id, other)[1] if (each.medium, each.name) in read]
+                if is_step and written and task_id in self._context.project.tasks and self.of(task_id).reasons:
+                    yield f"{_named(written[0])} is written by '{task_id}', which is stale."
+
+
+def _share_of(task_id: str, record: RunRecord) -> tuple[list[Version], list[Version]]:
+    """The inputs and outputs of a run that concern one of its tasks."""
+    if task_id == record.summary.task_id:
+        return list(record.inputs), list(record.outputs)
+    flows = [flow for flow in record.flows if flow.task_id == task_id]
+    read = {task_id, *(each for flow in flows for each in flow.upstream_ids)}
+    written = {each for flow in flows for each in flow.target_ids}
+    inputs = [each for each in record.inputs if each.task_id in (read | written if each.medium == "task" else read)]
+    return inputs, [each for each in record.outputs if each.task_id in written]
+
+
+def _named(version: Version) -> str:
+    if version.medium == "file":
+        return f"The file '{version.name}'"
+    return f"The graph <{version.name}>" if version.name else "One of the graphs"

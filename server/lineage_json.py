@@ -1,0 +1,59 @@
+"""What a scenario runs, reads and creates, in the words of the job API."""
+
+from collections.abc import Iterable, Sequence
+
+from sericin.kg.datasets.rdf.graphs import graph_of
+from sericin.kg.model.flows import flows_of
+from sericin.kg.model.project import Project
+from sericin.kg.model.runs import Flow
+from sericin.kg.model.tasks import CustomTask, DatasetTask, LinkingTask, kind_of
+from sericin.kg.model.workflows import WorkflowTask
+
+
+def lineage_json(project: Project, scenario: WorkflowTask) -> dict[str, object]:
+    flows = flows_of(project, scenario.id)
+    return {
+        "specifications": [_specification(project, flow, flows) for flow in flows],
+        "tablesCreated": _tables(project, (each for flow in flows for each in flow.target_ids)),
+        "tablesRead": _tables(project, (each for flow in flows for each in flow.upstream_ids)),
+    }
+
+
+def _specification(project: Project, flow: Flow, flows: Sequence[Flow]) -> dict[str, object]:
+    task = project.tasks[flow.task_id]
+    document: dict[str, object] = {
+        "specificationName": task.metadata.label or task.id,
+        "specificationType": kind_of(task).capitalize(),
+        "taskId": task.id,
+        "tablesRead": _tables(project, flow.upstream_ids),
+        "tablesCreated": _tables(project, flow.target_ids),
+    }
+    match task:
+        case DatasetTask():
+            document["specificationType"] = "Copy"
+        case CustomTask():
+            document["specificationType"] = task.type
+        case LinkingTask():
+            has_one_source = len(flow.input_ids) == 1 and task.source.type_uri == task.target.type_uri
+            document["specificationType"] = "MatchOneSource" if has_one_source else "MatchTwoSources"
+            document["matchTableName"] = _first_table(project, flow.target_ids)
+            document["consolidatedTableName"] = _first_table(project, _consolidated(project, flow, flows))
+    return document
+
+
+def _consolidated(project: Project, linking: Flow, flows: Sequence[Flow]) -> Sequence[str]:
+    return ()
+
+
+def _tables(project: Project, task_ids: Iterable[str]) -> list[dict[str, str]]:
+    datasets = (task for task in map(project.tasks.get, dict.fromkeys(task_ids)) if isinstance(task, DatasetTask))
+    return [{"sourceName": each.id, "tableName": _table_name(each, project)} for each in datasets]
+
+
+def _first_table(project: Project, task_ids: Iterable[str]) -> str | None:
+    return next((each["tableName"] for each in _tables(project, task_ids)), None)
+
+
+def _table_name(task: DatasetTask, project: Project) -> str:
+    names = map(task.parameters.get, ("table", "file", "graph"))
+    return graph_of(task, project) or next(filter(None, names), task.id)
