@@ -12,6 +12,7 @@ from sericin.server.routes import (
     absorption,
     activities,
     activity_updates,
+    browsing,
     datasets,
     graph_store,
     jobs,
@@ -19,19 +20,26 @@ from sericin.server.routes import (
     previews,
     profiling,
     projects,
+    reconciliation,
     resources,
     runs,
     sparql,
     system,
+    target_vocabularies,
     tasks,
     transfers,
     transforms,
     variables,
+    vocabularies,
     workflows,
     workflows_payloads,
 )
 
 _AREAS = (
+    vocabularies,
+    browsing,
+    reconciliation,
+    target_vocabularies,
     absorption,
     system,
     profiling,
@@ -59,7 +67,11 @@ def create_app(workspace: Workspace, credentials: Credentials) -> Starlette:
     routes.append(activity_updates.socket_route)
     app = Starlette(
         routes=[*routes, Mount(PREFIX, routes=routes)],
-        middleware=[Middleware(Envelope), Middleware(RequireCredential, credentials)],
+        middleware=[
+            Middleware(reconciliation.OpenToOtherSites),
+            Middleware(Envelope),
+            Middleware(RequireCredential, credentials),
+        ],
         exception_handlers=ERROR_HANDLERS,
     )
     app.state.workspace, app.state.sparql, app.state.credentials = workspace, workspace.sparql, credentials

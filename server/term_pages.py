@@ -38,7 +38,7 @@ def resource_page(found: Resource, uses: Iterable[TermUse], language: str) -> HT
 
     term = found.term
     own = [each for each in found.statements if each.triple.subject == NamedNode(term.iri)]
-    sections = {
+    sections: dict[str, list[tuple[str, str]]] = {
         "Hierarchy": [
             *(("Path", " › ".join(map(link, path))) for path in found.paths if len(path) > 1),
             *([("Below", ", ".join(map(link, found.children)))] if found.children else []),

@@ -96,5 +96,5 @@ def _merged(terms: Sequence[Term]) -> Term:
         for each in fields(Term)
         if each.default == ()
     }
-    kind = next((term.kind for term in terms if term.kind != "individual"), "individual")
+    kind: Kind = next((term.kind for term in terms if term.kind != "individual"), "individual")
     return replace(terms[0], kind=kind, deprecated=any(term.deprecated for term in terms), **united)

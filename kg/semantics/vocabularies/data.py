@@ -51,7 +51,7 @@ class Data:
         solutions: Any = self.store.query(
             query, default_graph=list(self.graphs if graphs is None else graphs), named_graphs=[]
         )
-        return iter(solutions)
+        yield from solutions
 
     def statements(self, iri: str) -> list[Statement]:
         """Those about the IRI, and about the blank nodes that they lead to."""

@@ -30,13 +30,14 @@ def search(indexes: Sequence[TermIndex], text: str, among: Among, limit: int) ->
     """Equal labels, then those that start with the text, then those with its words. Failing all, those with typos."""
     if len(text) > MAX_CHARACTERS:
         raise LimitExceededError(f"A search text can have at most {MAX_CHARACTERS:,} characters.")
-    text, words = text.strip(), words_of(without_humps(text))[:_MAX_WORDS]
-    key = key_of(words_of(text))
+    text = text.strip()
+    typed = text.rstrip("-")  # more likely half of a word than a minus
+    words, key, whole_key = words_of(without_humps(typed))[:_MAX_WORDS], key_of(words_of(typed)), key_of(words_of(text))
     if (named := list(named_by(indexes, text, among))) or not key or not limit:
         return best(named, limit)
 
     def scored(floor: int, label: Label, index: TermIndex) -> Hit:
-        if label.key == key:
+        if label.key == whole_key:
             return Hit(exact_score(text, label), label, index)
         return Hit(floor + 19 * min(1, len(key) / len(label.key)), label, index)
 

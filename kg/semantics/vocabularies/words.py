@@ -7,6 +7,7 @@ _PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652\ufe00-\ufe0f]")  # accents and vowel points
 _WITHOUT_SPACES = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]")
 _HUMPS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_MINUS = re.compile(r"(?<!\S)-(?=\d)|(?:(?<=^\w)|(?<=^\w\w)|(?<=^\w\w\w))-$")  # as in -5 and AB-
 _NOT_BETWEEN_DIGITS = re.compile(r"(?<!\d) | (?!\d)")
 
 
@@ -18,7 +19,7 @@ class _Folding(dict[int, str]):
             folded = ""
         elif _WITHOUT_SPACES.match(character):
             folded = f" {character} "
-        elif category[0] in "LNM" or category in ("Sc", "So") or character in "+#%<>":  # C, C++ and C# differ
+        elif category[0] in "LNM" or category in ("Sc", "So") or character in "+−#%<>":  # C, C++ and C# differ
             folded = _PLAIN_LETTERS.get(character, character)
         else:
             folded = " "
@@ -30,6 +31,7 @@ _FOLDING = _Folding()
 
 
 def words_of(text: str) -> list[str]:
+    text = _MINUS.sub("−", text) if "-" in text else text
     return unicodedata.normalize("NFKD", text).casefold().translate(_FOLDING).split()
 
 
