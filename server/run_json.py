@@ -57,7 +57,7 @@ def origin_json(origin: Origin) -> dict[str, object]:
         "ruleIri": rule_iri(origin.project_id, origin.flow.task_id, origin.rule_id),
         "sources": _versions(origin.sources),
         "confirmed": bool(origin.rows),
-        "rows": [{"row": each.number, "values": each.values} for each in origin.rows],
+        "rows": [{"row": each.number, "values": each.values} for each in origin.rows or ()],
         "run": summary_json(origin.project_id, origin.record.summary),
     }
 

@@ -33,8 +33,8 @@ class _Interest:
 
     @classmethod
     def of(cls, call: Call) -> _Interest:
-        names = (call.text(name, "") for name in ("project", "task", "activity"))
-        return cls(*names, after=call.number("timestamp", 0, 10**15))
+        project_id, task_id, activity_id = (call.text(name, "") for name in ("project", "task", "activity"))
+        return cls(project_id, task_id, activity_id, call.number("timestamp", 0, 10**15))
 
     def documents(self, states: Iterable[_State]) -> Iterator[dict[str, object]]:
         for activity, status in states:

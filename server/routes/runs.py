@@ -67,7 +67,7 @@ def _triple(line: str) -> Triple:
     if line.count("<<") > 100:
         raise InvalidInputError(f"The triple is nested too deeply. Send a plain one, {example}.")
     try:
-        (quad,) = parse(line.strip().removesuffix(".") + " .", RdfFormat.N_TRIPLES)
+        (quad,) = list(parse(line.strip().removesuffix(".") + " .", RdfFormat.N_TRIPLES))
     except SyntaxError, ValueError:
         raise InvalidInputError(f"The parameter 'triple' must be one triple in N-Triples, {example}.") from None
     return quad.triple

@@ -208,7 +208,10 @@ class Inline:
     """A part whose fields are said of the node that holds it. With none of them, it is `absent`."""
 
     def __init__(
-        self, model: type, absent: object, **fields: Value | ValueSet | TaskReference | Children | Inline
+        self,
+        model: type,
+        absent: object,
+        **fields: Value | ValueSet | TaskReference | TaskReferences | Children | Inline,
     ) -> None:
         self._model, self._absent, self._fields = model, absent, fields
         self.predicates: set[str] = set()

@@ -27,7 +27,7 @@ class Origin:
     record: RunRecord
     flow: Flow
     rule_id: str
-    rows: list[SourceRow]  # empty unless mapping the source again has given the triple
+    rows: list[SourceRow] | None = None  # those that give the triple, if the source could be mapped again
 
     @property
     def sources(self) -> list[Version]:
@@ -42,7 +42,7 @@ class Origins:
         self._versions, self._runner = versions, runner
 
     def of(self, triple: Triple, graph: str | None) -> list[Origin]:
-        """Those that are confirmed or, if none can be, all that have written this property to the graph."""
+        """Those that are confirmed, or else those that are not ruled out. A rule that is random rules itself out."""
         graphs = [each for each in self._store.database.read(partial(_graphs_with, triple)) if graph in (None, each)]
         if not graphs:
             raise NotFoundError(f"{f'The graph <{graph}> does not hold' if graph else 'No graph holds'} this triple.")
@@ -51,7 +51,7 @@ class Origins:
             for each in graphs
             for candidate in self._candidates(each, triple.predicate.value)
         ]
-        return [each for each in origins if each.rows] or origins
+        return [each for each in origins if each.rows] or [each for each in origins if each.rows is None] or origins
 
     def _candidates(self, graph: str, predicate: str) -> Iterator[Origin]:
         """Newest first. Of the runs that applied a rule to the same sources, the last stands for all."""
@@ -60,9 +60,7 @@ class Origins:
             targets = {each.task_id for each in record.outputs if each.name == graph}
             for flow in (each for each in record.flows if targets.intersection(each.target_ids)):
                 for rule_id in (use.rule_id for use in flow.rules if use.property == predicate):
-                    origin = Origin(
-                        graph=graph, project_id=project_id, record=record, flow=flow, rule_id=rule_id, rows=[]
-                    )
+                    origin = Origin(graph=graph, project_id=project_id, record=record, flow=flow, rule_id=rule_id)
                     sources = tuple(each.sha256 or each.revision for each in origin.sources)
                     if (key := (project_id, flow.task_id, rule_id, sources)) not in seen:
                         seen.add(key)

@@ -100,8 +100,9 @@ class Recorder:
             report=report,
         )
         self._records.end(run.project_id, record, _censor(run, self._projects))
-        for watcher in self._watchers if report and not error else ():
-            watcher(run.project_id, report)
+        if report and not error:
+            for watcher in self._watchers:
+                watcher(run.project_id, report)
 
     def _really_read(self, inputs: Sequence[Version], effective: Mapping[str, Task], of: Recording) -> list[Version]:
         """A config port can send a dataset to another file or graph."""

@@ -1,10 +1,12 @@
 """Whether a task's output is still what a run would make of its settings and inputs."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from sericin.kg.model.runs import RunRecord, RunSummary, Version
+from sericin.kg.model.workflows import WorkflowTask
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.workers.cancellation import Cancellation
 from sericin.kg.workspace.runs.records import RunRecords, is_whole_success
@@ -38,7 +40,9 @@ class Staleness:
             remote = [each.task_id for each in inputs if each.medium == "remote"]
             # Known before its sources are asked, which ends the search where tasks feed each other.
             self._known[task_id] = freshness = Freshness(record.summary, self.changes(task_id, record), remote)
-            freshness.reasons.extend(dict.fromkeys([*self._losses(outputs), *self._stale_sources(inputs, record)]))
+            freshness.reasons.extend(
+                dict.fromkeys([*self._losses(outputs), *self._stale_sources(task_id, inputs, record)])
+            )
         return self._known[task_id]
 
     def changes(self, task_id: str, record: RunRecord) -> list[str]:
@@ -68,15 +72,23 @@ class Staleness:
             elif then.medium == "file" and now.revision != then.revision:  # a graph may well have other writers
                 yield f"{_named(then)}, which it wrote, was replaced."
 
-    def _stale_sources(self, inputs: list[Version], record: RunRecord) -> Iterator[str]:
-        read = {(each.medium, each.name) for each in inputs if each.medium in ("file", "graph")}
-        for task_id, summary in self._last.items() if read else ():
-            if summary.id != record.summary.id and task_id not in (record.summary.task_id, *record.summary.step_ids):
-                other = self._record(summary.id)
-                is_step = any(flow.task_id == task_id for flow in other.flows)
-                written = [each for each in _share_of(task_id, other)[1] if (each.medium, each.name) in read]
-                if is_step and written and task_id in self._context.project.tasks and self.of(task_id).reasons:
-                    yield f"{_named(written[0])} is written by '{task_id}', which is stale."
+    def _stale_sources(self, task_id: str, inputs: list[Version], record: RunRecord) -> Iterator[str]:
+        # What a workflow's own steps read is among its inputs already.
+        own = (task_id, *(record.summary.step_ids if task_id == record.summary.task_id else ()))
+        for version in (each for each in inputs if each.medium in ("file", "graph")):
+            for writer in self._writers.get((version.medium, version.name), ()):
+                if writer not in own and self.of(writer).reasons:
+                    yield f"{_named(version)} is written by '{writer}', which is stale."
+
+    @cached_property
+    def _writers(self) -> dict[tuple[str, str], list[str]]:
+        writers = defaultdict[tuple[str, str], list[str]](list)
+        for task_id, summary in sorted(self._last.items()):
+            if isinstance(self._context.project.tasks.get(task_id), WorkflowTask | None):
+                continue
+            for each in _share_of(task_id, self._record(summary.id))[1]:
+                writers[each.medium, each.name].append(task_id)
+        return writers
 
 
 def _share_of(task_id: str, record: RunRecord) -> tuple[list[Version], list[Version]]:
