@@ -3,7 +3,7 @@
 import argparse
 from tempfile import TemporaryDirectory
 
-from benchmarks import absorption, linking, mapping
+from benchmarks import absorption, linking, mapping, vocabularies
 from benchmarks.harness import WORK
 from tests.driver import Server
 
@@ -18,6 +18,7 @@ BENCHMARKS = {
         mapping.sql_to_file,
         mapping.large_nested_to_file,
         mapping.preview,
+        vocabularies.vocabulary_search,
         absorption.absorb_batches,
         absorption.absorb_single_records,
     )
