@@ -11,6 +11,7 @@ from sericin.kg.datasets.rdf.graphs import GraphDataset, is_graph
 from sericin.kg.model.reports import RunReport
 from sericin.kg.model.tasks import CustomTask, Task, output_ids
 from sericin.kg.plugins.context import PluginContext
+from sericin.kg.semantics.reconciliation.transformer import reconciles
 from sericin.kg.store.graphs import GraphStore
 from sericin.kg.workers.cancellation import Cancellation
 from sericin.kg.workers.pool import WorkerPool, report_progress
@@ -87,7 +88,7 @@ class Runner:
         if limit is None:
             self._check_clearing(context, task_id)
         # An output is read too, to see whether an empty result would wipe it.
-        read = (*context.project.upstream(task_id), *output_ids(context.project.task(task_id)))
+        read = (task_id, *context.project.upstream(task_id), *output_ids(context.project.task(task_id)))
         with self._folder.scratch() as scratch:
             with self._with_graphs(context, map(context.project.tasks.get, read)) as context:
                 arguments = (context, task_id, Staging(scratch), report_progress, limit)
@@ -130,7 +131,10 @@ class Runner:
 
     @contextmanager
     def _with_graphs(self, context: PluginContext, inputs: Iterable[Task | None]) -> Iterator[PluginContext]:
-        may_read = any(is_graph(each) or isinstance(each, CustomTask) for each in inputs)
+        # A preview may bring a rule that is not saved, and that reconciles.
+        may_read = context.is_preview or any(
+            is_graph(each) or isinstance(each, CustomTask) or reconciles(each) for each in inputs
+        )
         with self._store.snapshot() if may_read else nullcontext() as snapshot:
             yield replace(context, snapshot=snapshot)
 
