@@ -30,6 +30,10 @@ def new_token() -> str:
     return ".".join(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in parts)
 
 
+def is_open(path: str) -> bool:
+    return path in _OPEN_PATHS or path.startswith(_KEYED_PATHS)
+
+
 class Credentials:
     def __init__(self, tokens: Sequence[str]) -> None:
         self._tokens = [token.encode() for token in tokens]
@@ -54,11 +58,7 @@ class RequireCredential:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
-        if (
-            scope["type"] != "lifespan"
-            and scope["path"] not in _OPEN_PATHS
-            and not scope["path"].startswith(_KEYED_PATHS)
-        ):
+        if scope["type"] != "lifespan" and not is_open(scope["path"]):
             app = self._refusal(HTTPConnection(scope)) or app
         await app(scope, receive, send)
 

@@ -8,16 +8,19 @@ from typing import Any, cast
 from urllib.parse import parse_qsl
 
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import ImmutableMultiDict
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from sericin.kg.formats.json.documents import validated
 from sericin.kg.model.errors import InvalidInputError, UnsupportedFormatError
 from sericin.kg.model.project import Project
 from sericin.kg.model.tasks import Task
 from sericin.kg.workspace.workspace import Workspace
 from sericin.server.bodies import FORM, MULTIPART, media_type_of, whole_body
 from sericin.server.negotiation import negotiate
+from sericin.server.operations import Contents, Operation
 
 MAX_BODY_BYTES = 64 << 20  # of a task, a rule or a payload; files and archives are streamed
 JSON = "application/json"
@@ -126,29 +129,51 @@ def xml_response(document: bytes) -> Response:
     return Response(document, media_type=XML)
 
 
-# A handler answers with a response, with what becomes its JSON, or with None for an empty 200.
-type Handler = Callable[[Call], object]
+class DeclaredRoute(Route):
+    def __init__(self, method: str, path: str, operation: Operation, *, streams: bool) -> None:
+        super().__init__(path, _endpoint(operation, streams), methods=[method], name=operation.handler.__name__)
+        self.method, self.operation = method, operation
 
 
 class Routes(list[Route]):
-    def on(self, method: str, *paths: str, streams: bool = False) -> Callable[[Handler], Handler]:
-        """A plain function runs in a thread. With `streams`, the handler reads the body itself."""
+    def on[H: Callable[..., object]](
+        self,
+        method: str,
+        *paths: str,
+        status: int = 200,
+        takes: Contents | None = None,
+        gives: Contents | None = None,
+        form: bool = False,
+        streams: bool = False,
+    ) -> Callable[[H], H]:
+        """Declare an `Operation`. A plain function runs in a thread. With `streams`, it reads the body itself.
 
-        def declare(handler: Handler) -> Handler:
-            endpoint = _endpoint(handler, streams)
-            self.extend(Route(path, endpoint, methods=[method], name=handler.__name__) for path in paths)
+        A handler answers with a response, with what becomes its JSON, or with None for no content.
+        """
+
+        def declare(handler: H) -> H:
+            operation = Operation(handler, status, takes or {}, gives or {}, form)
+            self.extend(DeclaredRoute(method, path, operation, streams=streams) for path in paths)
             return handler
 
         return declare
 
 
-def _endpoint(handler: Handler, streams: bool) -> Callable[[Request], Awaitable[Response]]:
-    is_async = inspect.iscoroutinefunction(handler)
+def _endpoint(operation: Operation, streams: bool) -> Callable[[Request], Awaitable[Response]]:
+    is_async = inspect.iscoroutinefunction(operation.handler)
+
+    def handle(call: Call) -> Any:
+        fields = ImmutableMultiDict(call.settings()) if operation.form else call.request.query_params
+        arguments = {each.argument.name: each.read(fields) for each in operation.parameters}
+        if operation.body:
+            arguments["body"] = validated(operation.body, call.json() if call.body.strip() else {})
+        return operation.handler(call, **arguments)
 
     async def endpoint(request: Request) -> Response:
         call = Call(request, b"" if streams else await whole_body(request, MAX_BODY_BYTES))
-        answer: Any = handler(call) if is_async else run_in_threadpool(handler, call)
-        answer = await answer
-        return answer if isinstance(answer, Response) else Response() if answer is None else JSONResponse(answer)
+        answer = await (handle(call) if is_async else run_in_threadpool(handle, call))
+        if isinstance(answer, Response):
+            return answer
+        return Response(status_code=operation.status) if answer is None else JSONResponse(answer, operation.status)
 
     return endpoint

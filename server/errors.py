@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypedDict
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -27,10 +27,17 @@ _STATUS: Mapping[type[errors.SericinError], int] = {
 }
 
 
+class Problem(TypedDict):
+    type: str
+    title: str
+    detail: str
+    status: int
+
+
 def problem(status: int, title: str, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
     # A message may quote input that is not valid Unicode.
     detail = detail.encode(errors="replace").decode()
-    return JSONResponse({"title": title, "detail": detail, "status": status}, status, headers)
+    return JSONResponse(Problem(type="about:blank", title=title, detail=detail, status=status), status, headers)
 
 
 async def _user_error(_: Request, error: errors.SericinError) -> JSONResponse:

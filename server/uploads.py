@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import TypedDict
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
@@ -13,6 +14,9 @@ from sericin.server.calls import Call
 
 MAX_UPLOAD_BYTES = 100 << 30
 _URL_FIELD = "resource-url"
+
+UploadForm = TypedDict("UploadForm", {"file": bytes, "resource-url": str}, total=False)
+UPLOAD = {"application/octet-stream": bytes, MULTIPART: UploadForm}
 
 
 @asynccontextmanager

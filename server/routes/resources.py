@@ -1,6 +1,7 @@
 """A project's files."""
 
 from contextlib import suppress
+from typing import Annotated, TypedDict
 
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
@@ -10,11 +11,29 @@ from sericin.kg.model.tasks import DatasetTask
 from sericin.kg.workspace.files import FileInfo, ProjectFiles
 from sericin.server.calls import Call, Routes, matches_words
 from sericin.server.downloads import download
+from sericin.server.operations import Count
 from sericin.server.routes.projects import PROJECT
-from sericin.server.uploads import received_file
+from sericin.server.uploads import UPLOAD, received_file
 
 routes = Routes()
 RESOURCE = f"{PROJECT}/resources/{{name:path}}"
+_FILE = {"*/*": bytes}
+
+
+class ListedFile(TypedDict):
+    name: str
+    fullPath: str
+    size: int
+    lastModified: str
+    modified: str
+
+
+class FileMetadata(TypedDict):
+    name: str
+    relativePath: str
+    absolutePath: str
+    size: int
+    modified: str
 
 
 def _files(call: Call) -> ProjectFiles:
@@ -25,14 +44,21 @@ def _modified(info: FileInfo) -> str:
     return info.modified.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def _listed(info: FileInfo) -> ListedFile:
+    modified = _modified(info)
+    return ListedFile(name=info.name, fullPath=info.name, size=info.size, lastModified=modified, modified=modified)
+
+
 @routes.on("GET", f"{PROJECT}/resources")
-def list_resources(call: Call) -> object:
-    found = [info for info in _files(call) if matches_words(info.name, call.text("searchText", ""))]
-    return [
-        {"name": each.name, "fullPath": each.name, "size": each.size}
-        | dict.fromkeys(("lastModified", "modified"), _modified(each))
-        for each in found[call.number("offset", 0) :][: call.number("limit", len(found))]
-    ]
+def list_resources(
+    call: Call,
+    *,
+    search_text: Annotated[str, "Words that a file's path must hold."] = "",
+    offset: Annotated[Count, "How many files to skip."] = 0,
+    limit: Annotated[Count | None, "At most this many files."] = None,
+) -> list[ListedFile]:
+    """Lists a project's files."""
+    return [_listed(info) for info in _files(call) if matches_words(info.name, search_text)][offset:][:limit]
 
 
 def _file_at_address(call: Call, last_part: str) -> Response | None:
@@ -44,41 +70,44 @@ def _file_at_address(call: Call, last_part: str) -> Response | None:
 
 
 @routes.on("GET", f"{RESOURCE}/metadata")
-def get_resource_metadata(call: Call) -> object:
+def get_resource_metadata(call: Call) -> FileMetadata | Response:
+    """Gives a file's size, paths and time of change."""
     if file := _file_at_address(call, "metadata"):
         return file
     info = _files(call).info(call["name"])
-    return {
-        "name": info.path.name,
-        "relativePath": info.name,
-        "absolutePath": str(info.path),
-        "size": info.size,
-        "modified": _modified(info),
-    }
+    return FileMetadata(
+        name=info.path.name,
+        relativePath=info.name,
+        absolutePath=str(info.path),
+        size=info.size,
+        modified=_modified(info),
+    )
 
 
 @routes.on("GET", f"{RESOURCE}/usage")
-def get_resource_usage(call: Call) -> object:
+def get_resource_usage(call: Call) -> list[str] | Response:
+    """Lists the datasets that use a file."""
     if file := _file_at_address(call, "usage"):
         return file
     datasets = (task for task in call.project.tasks.values() if isinstance(task, DatasetTask))
     return sorted(task.id for task in datasets if task.parameters.get("file") == call["name"])
 
 
-@routes.on("GET", RESOURCE)
+@routes.on("GET", RESOURCE, gives=_FILE)
 def get_resource(call: Call) -> Response:
+    """Downloads a file."""
     return download(_files(call).info(call["name"]).path, call["name"])
 
 
-@routes.on("PUT", RESOURCE, streams=True)
-async def put_resource(call: Call) -> Response:
+@routes.on("PUT", RESOURCE, status=204, takes=UPLOAD, streams=True)
+async def put_resource(call: Call) -> None:
+    """Stores a file from the body, a form upload or an address."""
     (await run_in_threadpool(_files, call)).check_place(call["name"])
     async with received_file(call) as path:
         await run_in_threadpool(lambda: _files(call).put(call["name"], path))
-    return Response(status_code=204)
 
 
-@routes.on("DELETE", RESOURCE)
-def delete_resource(call: Call) -> Response:
+@routes.on("DELETE", RESOURCE, status=204)
+def delete_resource(call: Call) -> None:
+    """Removes a file. A missing file is no error."""
     _files(call).delete(call["name"])
-    return Response(status_code=204)
