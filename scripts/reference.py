@@ -7,6 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from sericin.kg.datasets.collectors.protocol import PROTOCOLS
 from sericin.kg.datasets.dataset import DATASETS
 from sericin.kg.operators.aggregator import AGGREGATORS
 from sericin.kg.operators.measure import MEASURES
@@ -27,6 +28,9 @@ _MEASURES = """\
 A measure gives the distance between the values of a source and those of a target. A comparison's threshold is the
 largest distance that still links."""
 _AGGREGATORS = "An aggregator combines the scores of its inputs. In the examples, `null` is a missing score."
+_PROTOCOLS = """\
+A protocol's parameters stand beside those of the [collector](datasets.md#id-collector) itself.
+[Harvesting](../harvesting.md) says what all have in common."""
 _DATASETS = "A dataset is a place that entities are read from, or written to."
 
 
@@ -36,6 +40,7 @@ def pages() -> dict[str, str]:
         "measures.md": _page("Distance measures", _MEASURES, MEASURES),
         "aggregators.md": _page("Aggregators", _AGGREGATORS, AGGREGATORS),
         "datasets.md": _page("Datasets", _DATASETS, DATASETS),
+        "protocols.md": _page("Protocols of collectors", _PROTOCOLS, PROTOCOLS),
     }
 
 

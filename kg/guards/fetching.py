@@ -14,7 +14,7 @@ from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Self
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from sericin.kg.guards.archives import check_expansion
 from sericin.kg.guards.network import TIMEOUT_SECONDS, NetworkGuard
@@ -133,6 +133,13 @@ class Patience:
 class Answer:
     response: httpx2.Response  # for its status, headers and final address
     content: bytes  # empty if it went to a file
+
+    def address_of(self, link: str) -> str:
+        """Where a link in this answer leads."""
+        try:
+            return urljoin(str(self.response.url), link.strip())
+        except ValueError:
+            raise InvalidInputError("it links to an address that is not valid.") from None
 
     def check_status(self) -> None:
         response = self.response

@@ -46,6 +46,7 @@ class _Parsed:
 
 class CsvReader:
     def __init__(self, member: Member, settings: Settings, context: PluginContext) -> None:
+        self.bad_rows, self.first_fault = 0, ""  # of the last read
         self._member = member
         self._settings = settings
         self._context = context
@@ -72,6 +73,7 @@ class CsvReader:
                         raise InvalidInputError(parsed.fault)
                     before += parsed.count
             finally:
+                self.bad_rows, self.first_fault = bad_rows, first_fault
                 if bad_rows:
                     self._context.warn(f"{place}: bad rows left out: {bad_rows:,}. The first is {first_fault}")
                 if text.charset and not text.charset.startswith("UTF") and not self._settings.charset:

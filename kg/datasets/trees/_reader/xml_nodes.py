@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from io import BytesIO
 
 import numpy as np
 import polars as pl
@@ -46,6 +47,13 @@ def xml_rows(member: Member, with_places: bool) -> Iterator[pl.DataFrame]:
             text.pending = text.pending[:start] + re.sub(rb".", b" ", prolog["external"]) + text.pending[end:]
         is_small = text.ended and len(text.pending) < SMALL_SIZE
         yield from _plain_rows(text) if prolog and not (prolog["declarations"] or is_small) else ParsedXml(text).rows()
+
+
+def well_formed_rows(elements: bytes, place: str) -> pl.DataFrame:
+    """For whole elements in UTF-8 that a parser has written, and that need no check."""
+    text = SourceText(BytesIO(), "utf-8", place, with_places=False)
+    text.pending = elements
+    return _rows(text, *_markup(elements, ended=True), depth=0)[0]
 
 
 def _encoding(start: bytes, place: str) -> str:

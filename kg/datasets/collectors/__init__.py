@@ -1,0 +1,1 @@
+"""Harvesting: the dataset type `collector`. Its private packages load when one is first used."""

@@ -1,0 +1,1 @@
+"""One module for each family of protocols. The registry finds them."""
