@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from sericin.kg.datasets.rdf.graphs import graph_of
-from sericin.kg.model.flows import flows_of
 from sericin.kg.model.project import Project
 from sericin.kg.model.runs import Flow
 from sericin.kg.model.tasks import CustomTask, DatasetTask, LinkingTask, kind_of
 from sericin.kg.model.workflows import WorkflowTask
+from sericin.kg.workflow.lineage import flows_of
 
 
 def lineage_json(project: Project, scenario: WorkflowTask) -> dict[str, object]:
@@ -42,7 +42,11 @@ def _specification(project: Project, flow: Flow, flows: Sequence[Flow]) -> dict[
 
 
 def _consolidated(project: Project, linking: Flow, flows: Sequence[Flow]) -> Sequence[str]:
-    return ()
+    """What the custom tasks write that take the links, from the linking task itself or from where it put them."""
+    links = {linking.task_id, *linking.target_ids}
+    later = flows[flows.index(linking) + 1 :]
+    merging = (flow for flow in later if isinstance(project.tasks[flow.task_id], CustomTask))
+    return [each for flow in merging if links.intersection(flow.input_ids) for each in flow.target_ids]
 
 
 def _tables(project: Project, task_ids: Iterable[str]) -> list[dict[str, str]]:

@@ -42,7 +42,7 @@ class Version:
     name: str = ""
     sha256: str = ""
     revision: str = ""  # changes whenever the content may have, and is quicker to get than a hash
-    cleared: bool = False  # of a written graph: nothing of earlier runs is left in it
+    cleared: bool = False  # of a graph: writing it leaves nothing of earlier runs
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

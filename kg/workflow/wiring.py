@@ -49,15 +49,20 @@ class Wiring:
     ends: Sequence[str]  # in the order in which Silk pulls from them
 
 
-def wired(workflow: WorkflowTask, project: Project) -> Wiring:
+def laid_out(workflow: WorkflowTask, project: Project) -> Wiring:
+    """Without asking whether each node could run."""
     layout = _Layout(project)
     ends = layout.add(workflow, "", (), ())
     _check_cycles(layout.nodes)
-    nodes = {node.id: layout.resolved(node) for node in layout.nodes.values()}
-    for node in nodes.values():
+    return Wiring({node.id: layout.resolved(node) for node in layout.nodes.values()}, ends)
+
+
+def wired(workflow: WorkflowTask, project: Project) -> Wiring:
+    wiring = laid_out(workflow, project)
+    for node in wiring.nodes.values():
         with located(f"Node '{node.id}'"):
-            _check(node, nodes)
-    return Wiring(nodes, ends)
+            _check(node, wiring.nodes)
+    return wiring
 
 
 def replaceable(workflow: WorkflowTask, project: Project) -> tuple[list[str], list[str]]:

@@ -25,6 +25,7 @@ from sericin.kg.plugins.context import PluginContext
 from sericin.kg.store.graphs import GraphEdit, GraphStore
 from sericin.kg.tasks.scheduler import Scheduler
 from sericin.kg.tasks.task import TASKS
+from sericin.kg.workflow.lineage import steps_of
 from sericin.kg.workspace.activities import Activities, Request, Status
 from sericin.kg.workspace.projects import Projects
 from sericin.kg.workspace.tasks import Tasks
@@ -100,8 +101,7 @@ class Schedules:
 
     def reconfigure(self, project_id: str, report: RunReport) -> None:
         """Each scheduler among a workflow's steps sets its next run from the parameters that it had there."""
-        for step in report.steps:
-            self.reconfigure(project_id, step)
+        for step in steps_of(report):
             with self._changed:
                 if schedule := self._schedules.get(key := (project_id, step.task_id)):
                     self._put(key, replace(schedule, due=schedule.following(_scheduler(step.parameters))))

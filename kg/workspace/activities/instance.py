@@ -123,7 +123,7 @@ class Activity:
         self._advance(None, "Running")
         recorder, recording, value, error = self._workspace.recorder, None, None, None
         try:
-            recording = recorder.begin(run) if self.type.recorded else None
+            recording = recorder.begin(run, with_payload=self.type.instances) if self.type.recorded else None
             value = work()
         except Exception as raised:  # noqa: BLE001 (it becomes the outcome)
             error = recorder.censored(run, _for_users(raised))

@@ -9,8 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from sericin.kg.datasets.dataset import DATASETS
-from sericin.kg.datasets.rdf.graphs import graph_of, is_graph
+from sericin.kg.datasets.dataset import DATASETS, open_dataset
+from sericin.kg.datasets.rdf.graphs import GraphDataset, is_graph
 from sericin.kg.formats import rdf
 from sericin.kg.formats.rdf.nodes import VOCABULARY
 from sericin.kg.model.errors import SericinError
@@ -49,9 +49,11 @@ class Versions:
 
     def of_data(self, task: Task, context: PluginContext) -> list[Version]:
         """The files and the graph that a task names, without hashes. A dataset that names neither is remote."""
-        places = [Version(medium="file", task_id=task.id, name=name) for name in _file_names(task)]
-        if is_graph(task):
-            places.append(Version(medium="graph", task_id=task.id, name=graph_of(task, context.project) or ""))
+        places: list[Version] = []
+        with suppress(SericinError):  # a parameter may get its value only in the run
+            places += (Version(medium="file", task_id=task.id, name=name) for name in _file_names(task))
+            if is_graph(task) and isinstance(opened := open_dataset(task, context), GraphDataset):
+                places.append(Version(medium="graph", task_id=task.id, name=opened.graph or "", cleared=opened.clears))
         if isinstance(task, DatasetTask) and not places:
             places.append(Version(medium="remote", task_id=task.id, name=task.parameters.get("table", "")))
         return [self.now(each, context) for each in places]
@@ -98,7 +100,9 @@ def _sha256(path: Path, revision: str, stop: Cancellation) -> str:
 def _file_names(task: Task) -> Iterator[str]:
     for use in plugin_uses(task):
         if use.parameters and (registry := _REGISTRIES.get(use.kind)):
-            parameters = (each for each in registry[use.plugin_id].parameters if each.annotation is FileName)
+            parameters = (
+                each for each in registry[use.plugin_id].parameters_for(use.parameters) if each.annotation is FileName
+            )
             yield from filter(None, (use.parameters.get(each.id) for each in parameters))
 
 
