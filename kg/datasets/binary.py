@@ -26,7 +26,7 @@ from sericin.kg.plugins.parameters import FileName
 _NAMESPACE = "https://vocab.eccenca.com/di/entity/"
 FILE_TYPE = _NAMESPACE + "File"
 FILE_PATH = _NAMESPACE + "path"
-_HEADERS = (FILE_PATH, _NAMESPACE + "fileType", _NAMESPACE + "mimeType")
+FILE_HEADERS = (FILE_PATH, _NAMESPACE + "fileType", _NAMESPACE + "mimeType")
 
 
 @dataset("binaryFile", "Binary file", "File")
@@ -58,10 +58,10 @@ class BinaryFileDataset(TableDataset):
             names = [f"{self._file}/{member.entry}" if member.entry else self._file for member in entries]
         kind = "Local" if PurePosixPath(self._file).is_absolute() else "Project"
         rows = [(name, kind, mimetypes.guess_file_type(name)[0] or "application/octet-stream") for name in names]
-        frame = pl.DataFrame(rows, schema=dict.fromkeys(_HEADERS, pl.String), orient="row")
+        frame = pl.DataFrame(rows, schema=dict.fromkeys(FILE_HEADERS, pl.String), orient="row")
         yield Table(
             place=whole.place,
-            headers=_HEADERS,
+            headers=FILE_HEADERS,
             rows=lambda columns, limit: [Rows(frame[:, list(columns)])],
             uri_prefix=whole.uri_prefix,
         )
@@ -71,7 +71,7 @@ class BinaryFileDataset(TableDataset):
         if FILE_PATH not in names:
             raise InvalidInputError(f"Only files can be written to '{self._file}': entities with a <{FILE_PATH}>.")
         paths = dict.fromkeys(path for batch in batches for path in flatten(batch.columns[names.index(FILE_PATH)])[1])
-        files = list(self._find(paths))
+        files = list(self.find(paths))
         staged = StagedFile(staging.new_file(), self._file)
         if len(files) == 1 and (_is_zip(files[0].name) or not _is_zip(self._file)):
             with files[0].open() as source, staged.path.open("wb") as copy:
@@ -88,7 +88,7 @@ class BinaryFileDataset(TableDataset):
         path = self.context.files.existing(name)
         return Member(name.lstrip("/"), f"File '{name}'", lambda: path.open("rb"), path)
 
-    def _find(self, paths: Iterable[str]) -> Iterator[Member]:
+    def find(self, paths: Iterable[str]) -> Iterator[Member]:
         """A path such as `scans.zip/1.pdf` leads into an archive."""
 
         @cache

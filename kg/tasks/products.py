@@ -10,11 +10,13 @@ from urllib.parse import unquote_plus
 import polars as pl
 
 from sericin.kg.datasets.dataset import Dataset, Source, SourcePath, Staged, Staging, open_dataset
+from sericin.kg.datasets.tables import distinct_names
+from sericin.kg.frames.columns import Column, row_numbers
 from sericin.kg.frames.entities import Entities, Property, Schema, Shape
-from sericin.kg.model.errors import InvalidInputError, did_you_mean
+from sericin.kg.model.errors import InvalidInputError, did_you_mean, located
 from sericin.kg.model.linkage import LinkageRule
 from sericin.kg.model.mapping import STRING, URI, MappingTarget, ValueType
-from sericin.kg.model.paths import Forward, Path
+from sericin.kg.model.paths import MAX_STEPS, Forward, Path, format_path
 from sericin.kg.model.tasks import DatasetTask, Selection
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.transform.mapped_paths import answer_shape, written_paths
@@ -66,6 +68,11 @@ class Product:
         """The entities, with a column for each property of the schema."""
         raise NotImplementedError
 
+    def batches_with(self, paths: Sequence[Path]) -> Iterator[tuple[Entities, Sequence[Column]]]:
+        """Each batch, and beside it the values at the paths."""
+        shape = self._as_written(Shape(paths=tuple(paths)))
+        return ((batch, _answer(self.schema, batch, shape).columns) for batch in self.batches())
+
     def write_to(self, target: Target, staging: Staging) -> Sequence[Change]:
         return target.write(self.schema, self.batches(), staging)
 
@@ -76,29 +83,39 @@ class Product:
         """There is only one table, so the selection's type does not matter."""
         if selection.restriction.strip():
             raise InvalidInputError("A restriction needs an RDF dataset, and this input is the output of a task.")
-        schema = self.schema
-        shape = replace(shape, paths=tuple(map(self._spelled_as_written, shape.paths)))
-        positions = [_position(schema, path) for path in shape.paths]
-        if limit == 0:
-            return
-        for batch in self.batches():
-            if limit is not None and batch.height > limit:
-                batch = batch.take(pl.int_range(limit, dtype=pl.UInt32, eager=True))
-            if shape.nested or None in positions:
-                yield answer_shape(schema, batch, shape)
-            else:
-                yield Entities(batch.uris, [batch.columns[at] for at in positions if at is not None])
-            if limit is not None and (limit := limit - batch.height) == 0:
-                return
+        shape = self._as_written(shape)
+        return (_answer(self.schema, batch, shape) for batch in limited(self.batches(), limit))
 
-    def _spelled_as_written(self, path: Path) -> Path:
+    def _as_written(self, shape: Shape) -> Shape:
+        return replace(shape, paths=tuple(map(self._path_as_written, shape.paths)))
+
+    def _path_as_written(self, path: Path) -> Path:
+        names = property_names(self.schema)
         match path:
-            case (Forward(name), *rest) if not name.startswith("#"):
-                names = property_names(self.schema)
+            case (_, _, *_) if format_path(path) in names:
+                return (Forward(format_path(path)),)
+            case (Forward(name), *rest) if names and not name.startswith("#"):
                 if found := find_name(name, names):
                     return (Forward(found), *rest)
                 self.context.warn(f"Task '{self.context.task_id}' gives no '{name}'." + did_you_mean(name, names))
         return path
+
+
+def limited(batches: Iterable[Entities], limit: int | None) -> Iterator[Entities]:
+    if limit is None:
+        yield from batches
+        return
+    for batch in batches if limit else ():
+        yield batch if batch.height <= limit else batch.take(row_numbers(limit))
+        if (limit := limit - batch.height) <= 0:
+            return
+
+
+def _answer(schema: Schema, batch: Entities, shape: Shape) -> Entities:
+    positions = [_position(schema, path) for path in shape.paths]
+    if shape.nested or None in positions:
+        return answer_shape(schema, batch, shape)
+    return Entities(batch.uris, [batch.columns[at] for at in positions if at is not None])
 
 
 def _position(schema: Schema, path: Path) -> int | None:
@@ -164,7 +181,7 @@ class Links(Product):
 
 
 class Shapeless(Product):
-    """Answers any shape. Its own schema has the values one step from the entities of its default type."""
+    """Answers any shape. Its own schema is flat, with all values of the entities of its default type."""
 
     def read(self, selection: Selection, shape: Shape, limit: int | None = None) -> Iterator[Entities]:
         raise NotImplementedError
@@ -173,15 +190,33 @@ class Shapeless(Product):
         raise NotImplementedError
 
     def _all_paths(self) -> list[SourcePath]:
-        return self.paths(Selection())
+        raise NotImplementedError
+
+    @cached_property
+    def _value_paths(self) -> list[Path]:
+        found = (each.path for each in self._all_paths() if each.has_values)
+        return [path for path in found if all(isinstance(step, Forward) for step in path)]
 
     @cached_property
     def schema(self) -> Schema:
-        steps = (each.path[0] for each in self._all_paths() if each.has_values and len(each.path) == 1)
-        return flat_schema(step.name for step in steps if isinstance(step, Forward))
+        return flat_schema(distinct_names(list(map(_column_name, self._value_paths))))
 
     def batches(self) -> Iterator[Entities]:
-        return self.read(Selection(), Shape(paths=tuple((Forward(name),) for name in property_names(self.schema))))
+        return (batch for batch, _ in self.batches_with(()))
+
+    def batches_with(self, paths: Sequence[Path]) -> Iterator[tuple[Entities, Sequence[Column]]]:
+        width = len(self._value_paths)
+        for batch in self.read(Selection(), Shape(paths=(*self._value_paths, *paths))):
+            yield Entities(batch.uris, batch.columns[:width]), batch.columns[width:]
+
+
+def _column_name(path: Path) -> str:
+    """A header as its file spells it. An IRI is not form-encoded."""
+    match path:
+        case (Forward(name),):
+            return name if ":" in name else unquote_plus(name)
+        case _:
+            return format_path(path)
 
 
 class Stored(Shapeless):
@@ -206,4 +241,28 @@ class Stored(Shapeless):
         return self._source.paths(selection, depth)
 
     def _all_paths(self) -> list[SourcePath]:
-        return self.dataset.paths(Selection(), sample=None)
+        with located(f"Dataset '{self.task.id}'"):
+            return self.dataset.paths(Selection(), 1 if self.dataset.holds_rdf else MAX_STEPS, sample=None)
+
+
+class Command(Product):
+    """Something that is done to the dataset at the output, and has no entities. `what` names it in a message."""
+
+    def __init__(
+        self, context: PluginContext, what: str, execute: Callable[[Target, Staging], Sequence[Change]]
+    ) -> None:
+        self.context = context
+        self._what = what
+        self._execute = execute
+
+    @property
+    def schema(self) -> Schema:
+        raise InvalidInputError(
+            f"Task '{self.context.task_id}' gives {self._what}, not entities. Connect it to a dataset."
+        )
+
+    def batches(self) -> Iterator[Entities]:
+        return iter(())
+
+    def write_to(self, target: Target, staging: Staging) -> Sequence[Change]:
+        return self._execute(target, staging)

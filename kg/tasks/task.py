@@ -1,10 +1,11 @@
 """What a custom task is, and what a workflow gives it to run."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
 from sericin.kg.datasets.dataset import Staging
+from sericin.kg.frames.entities import Entities
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.plugins.registry import Registry
 from sericin.kg.tasks.products import Change, Product
@@ -46,12 +47,22 @@ class Run:
             raise InvalidInputError(f"The task needs one input, {what}, and has {len(self.connected)}.")
         return self.connected[0].product
 
+    def counted(self, batches: Iterable[Entities]) -> Iterator[Entities]:
+        """Of several readings, the longest counts."""
+        count = 0
+        for batch in batches:
+            count += batch.height
+            self.count = max(self.count, count)
+            yield batch
+
 
 class TaskPlugin:
     """Subclasses are declared with `@custom_task`."""
 
     input_ports: ClassVar[int | None] = 1  # None for any number
     has_output: ClassVar[bool] = True
+    runs_alone: ClassVar[bool] = False  # it touches files that no parameter names, sets variables or ends the run
+    reads_store = False  # through its own context, which must then show the run's earlier writes
 
     def run(self, run: Run) -> Product | None:
         """Every effect has happened, or is staged, on return. Only the product may be lazy."""

@@ -14,7 +14,7 @@ from sericin.kg.operators.transformer import Outcome, Transformer, each_entity, 
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import Multiline
 from sericin.kg.plugins.registry import Example
-from sericin.kg.plugins.templates import compiled, public_variables, render
+from sericin.kg.plugins.templates import compiled, global_variables, public_variables, render
 
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
 # The filters of Jinja that run on whole columns.
@@ -53,7 +53,7 @@ def template_transformer(
 
     @each_entity
     def fill(inputs: list[list[str]]) -> str:
-        scopes = {"project": project(), "global": {}, "execution": context.execution_variables}
+        scopes = {"project": project(), "global": global_variables(), "execution": context.execution_variables}
         try:
             return render(template, {**scopes, **_by_name(inputs)})
         except InvalidInputError as error:

@@ -1,0 +1,1 @@
+"""Tasks for JSON and XML documents."""

@@ -1,0 +1,1 @@
+"""Tasks that make, find and delete files."""

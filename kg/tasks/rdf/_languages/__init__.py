@@ -1,0 +1,1 @@
+"""The languages of SPARQL templates. All become Jinja, which loads when the first is used."""

@@ -1,0 +1,1 @@
+"""Tasks that talk to other servers."""
