@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 
-def is_descriptor(document: object) -> bool:
-    return isinstance(document, dict) and "protocol" in document and not {"data", "type"} & document.keys()
+def is_descriptor(document: dict[str, Any]) -> bool:
+    return "protocol" in document and not {"data", "type"} & document.keys()
 
 
 def task_document(descriptor: dict[str, Any]) -> dict[str, Any]:

@@ -54,6 +54,35 @@ def run(
     run_export(project, task, out, inputs, _pairs(set_, "--set"), _pairs(variable, "--variable"), report)
 
 
+def harvest(
+    url: Annotated[str, Argument(metavar="URL", help="The source's address or path, or a D-NET descriptor's file.")],
+    out: Annotated[
+        Path | None,
+        Option("--out", "-o", metavar="OUT", help="An RDF file, or an .xml file for the records as they are."),
+    ] = None,
+    protocol: Annotated[str | None, Option(metavar="P", help="Such as oai, rest_json2xml, httpCSV or sftp.")] = None,
+    param: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="Set a parameter, such as set, format or password.")
+    ] = None,
+    mapping: Annotated[
+        str | None, Option(metavar="NAME", help="oai_dc, datacite or schema.org. By default, one that fits.")
+    ] = None,
+    fresh: Annotated[bool, Option("--fresh", help="Forget earlier harvests, and fetch everything.")] = False,
+    list_: Annotated[bool, Option("--list", help="Only show the formats and sets of an OAI-PMH endpoint.")] = False,
+) -> None:
+    """Harvest a source, by default OAI-PMH, into RDF. Run again, it fetches only what has changed."""
+    if not (out or list_):
+        raise BadParameter("name the file to write, or give --list.", param_hint="--out")
+    from sericin.server.cli.harvesting import harvest_source, show_offer
+
+    if list_ or not out:
+        show_offer(url)
+    else:
+        harvest_source(
+            url, out, _pairs(param, "--param") | ({"protocol": protocol} if protocol else {}), mapping, fresh
+        )
+
+
 def _pairs(texts: list[str] | None, option: str) -> dict[str, str]:
     if not all("=" in text for text in texts or ()):
         raise BadParameter("it needs a name, then '=', then a value.", param_hint=option)

@@ -109,11 +109,12 @@ class Collector(Dataset):
         with self._records(sample and min(sample, _SAMPLE)) as ledger:
             return read_paths(ledger, self._envelope, self._selected(selection), depth, sample)
 
-    def records(self, limit: int | None = None) -> Iterator[tuple[str, bytes]]:
-        """The objIdentifier of each record, and its XML in the envelope."""
+    def records(self, limit: int | None = None, *, enveloped: bool = True) -> Iterator[tuple[str, bytes]]:
+        """The objIdentifier of each record, and its XML."""
         with self._records(limit) as ledger:
             for record in islice(ledger.records(), limit):
-                yield self._envelope.around(*record)
+                name, xml = self._envelope.around(*record)
+                yield name, xml if enveloped else record[-1]
 
     def _records(self, limit: int | None) -> AbstractContextManager[Ledger]:
         from sericin.kg.datasets.collectors._parts.keeping import records_of

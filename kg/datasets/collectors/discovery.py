@@ -14,11 +14,11 @@ _MAX_PAGES_OF_SETS = 200
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Offer:
-    """What an OAI-PMH endpoint says of itself, under the protocol's own names."""
+    """What an OAI-PMH endpoint says of itself."""
 
     identity: dict[str, str]
-    formats: list[dict[str, str]]
-    sets: list[dict[str, str]]
+    formats: list[tuple[str, str, str]]  # prefix, schema and namespace
+    sets: dict[str, str]  # names by setSpec
     has_more_sets: bool
 
 
@@ -34,23 +34,26 @@ def discover(context: PluginContext, url: str) -> Offer:
             if (text := (each.text or "").strip())
         }
         formats = [
-            {name: text_of(each, name) for name in ("metadataPrefix", "schema", "metadataNamespace")}
+            (text_of(each, "metadataPrefix"), text_of(each, "schema"), text_of(each, "metadataNamespace"))
             for each in items(ask(http, url, "ListMetadataFormats", {}), "metadataFormat")
         ]
-        sets: dict[str, dict[str, str]] = {}
+        sets: dict[str, str] = {}
         tokens = [""]
         while len(sets) < MAX_SETS and len(tokens) <= _MAX_PAGES_OF_SETS:
             page = ask(http, url, "ListSets", {"resumptionToken": tokens[-1]} if tokens[-1] else {})
             for each in items(page, "set"):
-                sets[text_of(each, "setSpec")] = {name: text_of(each, name) for name in ("setSpec", "setName")}
+                sets[text_of(each, "setSpec")] = text_of(each, "setName")
             tokens.append(token_of(page)[0])
             if tokens[-1] in tokens[:-1]:
                 break
-    return Offer(identity=identity, formats=formats, sets=list(sets.values()), has_more_sets=bool(tokens[-1]))
+    return Offer(identity=identity, formats=formats, sets=sets, has_more_sets=bool(tokens[-1]))
 
 
-def preview_records(context: PluginContext, task: DatasetTask, limit: int) -> tuple[list[tuple[str, str]], list[str]]:
-    """The objIdentifier and XML of the first records, and any warnings."""
+def preview_records(
+    context: PluginContext, task: DatasetTask | str, limit: int
+) -> tuple[list[tuple[str, str]], list[str]]:
+    """The objIdentifier and XML of the first records, and any warnings. `task` may be an id."""
+    task = context.project.task_of(DatasetTask, task) if isinstance(task, str) else task
     context = replace(context, is_preview=True, warnings=[])
     if not isinstance(dataset := open_dataset(task, context), Collector):
         raise InvalidInputError(f"Dataset '{task.id}' is not a collector.")

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 from pydantic.alias_generators import to_camel
 
+from sericin.kg.formats.descriptors import is_descriptor, task_document
 from sericin.kg.formats.json.annotations import WireMetadata, write_metadata
 from sericin.kg.formats.json.documents import (
     Json,
@@ -149,6 +150,8 @@ _SETTINGS: dict[str, type[WireTransform | WireLinking]] = {"Transform": WireTran
 
 def read_task(document: object, prefixes: Prefixes, task_id: str | None = None) -> Task:
     """`task_id` wins over the document's. An edited answer of `write_task` may have its edits in either shape."""
+    if isinstance(document, dict) and is_descriptor(document):
+        document = task_document(document)
     envelope, data, at = _opened(document)
     common = validated(WireData, data, at)
     task_type = common.task_type or envelope.task_type or _implied_type(data)
