@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from http import HTTPStatus
+from typing import Literal, TypedDict
 from urllib.parse import urlencode
 
 from starlette.datastructures import Headers
@@ -19,7 +20,18 @@ JOB_API = "/api/v1/"
 MAX_BODY_BYTES = 1 << 20  # it is read before the caller is known
 
 
+class Success[T](TypedDict):
+    status: Literal["success"]
+    result: T
+
+
+def success[T](result: T) -> Success[T]:
+    return {"status": "success", "result": result}
+
+
 class Envelope:
+    """Puts errors into the envelope, wherever they arise."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
@@ -55,7 +67,7 @@ class Envelope:
         start, *parts = messages
         document = json.loads(b"".join(part["body"] for part in parts) or b"{}")
         if start["status"] == HTTPStatus.OK:
-            return JSONResponse({"status": "success", "result": document})
+            return JSONResponse(document)
         message = document.get("detail", HTTPStatus(start["status"]).phrase)
         if start["status"] == HTTPStatus.UNAUTHORIZED:
             offered = key or "apiKey" in request.query_params or {"apikey", "authorization"} & set(request.headers)

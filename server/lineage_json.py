@@ -1,8 +1,10 @@
 """What a scenario runs, reads and creates, in the words of the job API."""
 
 from collections.abc import Iterable, Sequence
+from typing import NotRequired, TypedDict
 
 from sericin.kg.datasets.rdf.graphs import graph_of
+from sericin.kg.model.errors import located
 from sericin.kg.model.project import Project
 from sericin.kg.model.runs import Flow
 from sericin.kg.model.tasks import CustomTask, DatasetTask, LinkingTask, kind_of
@@ -10,8 +12,30 @@ from sericin.kg.model.workflows import WorkflowTask
 from sericin.kg.workflow.lineage import flows_of
 
 
-def lineage_json(project: Project, scenario: WorkflowTask) -> dict[str, object]:
-    flows = flows_of(project, scenario.id)
+class LineageTable(TypedDict):
+    sourceName: str
+    tableName: str
+
+
+class Specification(TypedDict):
+    specificationName: str
+    specificationType: str
+    taskId: str
+    tablesRead: list[LineageTable]
+    tablesCreated: list[LineageTable]
+    matchTableName: NotRequired[str | None]
+    consolidatedTableName: NotRequired[str | None]
+
+
+class Lineage(TypedDict):
+    specifications: list[Specification]
+    tablesCreated: list[LineageTable]
+    tablesRead: list[LineageTable]
+
+
+def lineage_json(project: Project, scenario: WorkflowTask) -> Lineage:
+    with located(f"Scenario '{scenario.id}'"):
+        flows = flows_of(project, scenario.id)
     return {
         "specifications": [_specification(project, flow, flows) for flow in flows],
         "tablesCreated": _tables(project, (each for flow in flows for each in flow.target_ids)),
@@ -19,9 +43,9 @@ def lineage_json(project: Project, scenario: WorkflowTask) -> dict[str, object]:
     }
 
 
-def _specification(project: Project, flow: Flow, flows: Sequence[Flow]) -> dict[str, object]:
+def _specification(project: Project, flow: Flow, flows: Sequence[Flow]) -> Specification:
     task = project.tasks[flow.task_id]
-    document: dict[str, object] = {
+    document: Specification = {
         "specificationName": task.metadata.label or task.id,
         "specificationType": kind_of(task).capitalize(),
         "taskId": task.id,
@@ -49,7 +73,7 @@ def _consolidated(project: Project, linking: Flow, flows: Sequence[Flow]) -> Seq
     return [each for flow in merging if links.intersection(flow.input_ids) for each in flow.target_ids]
 
 
-def _tables(project: Project, task_ids: Iterable[str]) -> list[dict[str, str]]:
+def _tables(project: Project, task_ids: Iterable[str]) -> list[LineageTable]:
     datasets = (task for task in map(project.tasks.get, dict.fromkeys(task_ids)) if isinstance(task, DatasetTask))
     return [{"sourceName": each.id, "tableName": _table_name(each, project)} for each in datasets]
 

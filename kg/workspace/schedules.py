@@ -57,12 +57,13 @@ class Schedule:
         return scheduler.due_after(datetime.now(UTC), self.created) if scheduler.enabled else None
 
     @property
-    def next_run(self) -> datetime | None:
-        return self.following() if self.running and self.due and self.due <= datetime.now(UTC) else self.due
+    def next_run(self) -> str | None:
+        due = self.following() if self.running and self.due and self.due <= datetime.now(UTC) else self.due
+        return write_time(due) if due else None
 
     @property
     def summary(self) -> str:
-        state = f"Next run at {write_time(next_run)}" if (next_run := self.next_run) else "Paused"
+        state = f"Next run at {next_run}" if (next_run := self.next_run) else "Paused"
         return f"{state}. {self.problem}" if self.problem else state
 
 

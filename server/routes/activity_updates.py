@@ -3,22 +3,25 @@
 import asyncio
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from sericin.kg.model.errors import InvalidInputError, did_you_mean
 from sericin.kg.workspace.activities import Activities, Activity, Status
-from sericin.server.activity_json import status_json
+from sericin.kg.workspace.activities.board import LogEntry
+from sericin.server.activity_json import ActivityStatus, status_json
 from sericin.server.calls import Call, Routes
+from sericin.server.operations import Operation
 
 routes = Routes()
-_FILTERS = ("Idle", "Not executed", "Waiting", "Running", "Canceling", "Finished", "Successful", "Failed", "Cancelled")
 _MAX_UNSENT = 10_000
 
+_StatusFilter = Literal[
+    "Idle", "Not executed", "Waiting", "Running", "Canceling", "Finished", "Successful", "Failed", "Cancelled"
+]
 type _State = tuple[Activity, Status]
 
 
@@ -26,22 +29,17 @@ type _State = tuple[Activity, Status]
 class _Interest:
     """An empty text matches all."""
 
-    project_id: str
-    task_id: str = ""
-    activity_id: str = ""
-    after: int = 0
+    project: str = ""
+    task: str = ""
+    activity: str = ""
+    timestamp: int = 0
 
-    @classmethod
-    def of(cls, call: Call) -> _Interest:
-        project_id, task_id, activity_id = (call.text(name, "") for name in ("project", "task", "activity"))
-        return cls(project_id, task_id, activity_id, call.number("timestamp", 0, 10**15))
-
-    def documents(self, states: Iterable[_State]) -> Iterator[dict[str, object]]:
+    def documents(self, states: Iterable[_State]) -> Iterator[ActivityStatus]:
         for activity, status in states:
             address = activity.address
-            if self.project_id in ("", address.project_id) and self.task_id in ("", address.task_id):
-                names = (name for name in activity.type.names if self.activity_id in ("", name, address.instance_id))
-                yield from (status_json(activity, status, name) for name in names if status.updated > self.after)
+            if self.project in ("", address.project_id) and self.task in ("", address.task_id):
+                names = (name for name in activity.type.names if self.activity in ("", name, address.instance_id))
+                yield from (status_json(activity, status, name) for name in names if status.updated > self.timestamp)
 
 
 def _states(activities: Activities, project_id: str) -> list[_State]:
@@ -51,31 +49,42 @@ def _states(activities: Activities, project_id: str) -> list[_State]:
 
 
 @routes.on("GET", "/workspace/activities/updates")
-def poll(call: Call) -> object:
-    interest = _Interest.of(call)
-    return list(interest.documents(_states(call.workspace.activities, interest.project_id)))
+def poll_activities(
+    call: Call,
+    *,
+    project: str = "",
+    task: str = "",
+    activity: str = "",
+    timestamp: Annotated[int, "Only what changed after this lastUpdateTime."] = 0,
+) -> list[ActivityStatus]:
+    """Gives the statuses of activities. The WebSocket updatesWebSocket takes the same parameters, and pushes them."""
+    return list(_Interest(project, task, activity, timestamp).documents(_states(call.workspace.activities, project)))
 
 
 @routes.on("GET", "/api/workspace/taskActivitiesStatus")
-def list_task_activities(call: Call) -> object:
-    if (wanted := call.text("statusFilter", "")) not in ("", *_FILTERS):
-        raise InvalidInputError(f"The statusFilter is one of {', '.join(_FILTERS)}." + did_you_mean(wanted, _FILTERS))
+def list_task_activities(
+    call: Call, *, project_id: str = "", status_filter: _StatusFilter | None = None
+) -> list[ActivityStatus]:
+    """Gives the statuses of the activities of all tasks."""
     states = [
         (activity, status)
-        for activity, status in _states(call.workspace.activities, call.text("projectId", ""))
-        if activity.address.task_id and wanted in ("", status.name, status.concrete_name)
+        for activity, status in _states(call.workspace.activities, project_id)
+        if activity.address.task_id and status_filter in (None, status.name, status.concrete_name)
     ]
-    return list(_Interest("").documents(states))
+    return list(_Interest().documents(states))
 
 
 @routes.on("GET", "/workspace/activities/log")
-async def get_log(call: Call) -> object:
-    return list(map(asdict, call.workspace.activities.board.log))
+async def get_activity_log(call: Call) -> list[LogEntry]:
+    """Gives the last 100 entries of the activities' log."""
+    return call.workspace.activities.board.log
 
 
 async def push(socket: WebSocket) -> None:
-    call = Call(Request({**socket.scope, "type": "http"}))
-    interest, activities = _Interest.of(call), call.workspace.activities
+    given: dict[str, Any] = {
+        each.name: each.read(socket.query_params) for each in Operation(poll_activities).parameters
+    }
+    interest, activities = _Interest(**given), socket.app.state.workspace.activities
     loop, unsent = asyncio.get_running_loop(), asyncio.Queue[_State]()
 
     def enqueue(state: _State) -> None:
@@ -84,7 +93,7 @@ async def push(socket: WebSocket) -> None:
         unsent.put_nowait(state)
 
     with activities.board.watching(lambda changed: loop.call_soon_threadsafe(enqueue, (changed, changed.status))):
-        present = await run_in_threadpool(_states, activities, interest.project_id)
+        present = await run_in_threadpool(_states, activities, interest.project)
         await socket.accept()
         sending = asyncio.create_task(_send(socket, interest, present, unsent))
         try:

@@ -8,6 +8,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import httpx2
 import pytest
+from starlette.routing import Route
 
 from sericin.server.app import create_app
 from tests.driver import TOKEN, Server, direct, ok, rules
@@ -36,7 +37,7 @@ def test_every_route_but_the_open_ones_needs_the_token(stranger):
 
     *routes, _ = create_app(NoWorkspace(), None).routes
     assert len(routes) > 70
-    for route in routes:
+    for route in (each for each in routes if isinstance(each, Route)):  # the WebSocket has a test of its own
         for prefix in ("", "/dataintegration"):
             response = stranger.request(min(route.methods), prefix + route.path, headers={"Authorization": "Bearer x"})
             assert (response.status_code == 401) == (route.path not in OPEN), route.path

@@ -19,7 +19,7 @@ def socket(server, query, prefix="", **headers):
 def test_a_poll_gives_all_states_and_then_only_the_changes(server, project):
     people(project)
     everything = ok(server.http.get(UPDATES, params={"project": project.id})).json()
-    assert {("map", "ExecuteTransform"), ("", "DatasetMatcher")} <= {(s["task"], s["activity"]) for s in everything}
+    assert {("map", "ExecuteTransform"), ("in", "DatasetProfiler")} <= {(s["task"], s["activity"]) for s in everything}
     since = {"project": project.id, "timestamp": max(each["lastUpdateTime"] for each in everything)}
     assert server.http.get(UPDATES, params=since).json() == []
     project.run("map")

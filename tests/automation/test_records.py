@@ -75,7 +75,7 @@ def test_a_workflows_record_has_its_steps_and_the_file_that_a_config_port_chose(
     run_workflow(project, workflow(project, "all", edges))
     record = last_record(project, "all")
     assert record["report"] == get(project, "tasks/all/activities/ExecuteDefaultWorkflow/value")
-    assert {each["name"] for each in record["inputs"] if "name" in each and "sha256" in each} == {
+    assert {each["name"] for each in record["inputs"] if each["name"] and each["sha256"]} == {
         "choice.csv",
         "other.csv",
     }

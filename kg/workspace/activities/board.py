@@ -5,16 +5,14 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypedDict
 
 LOG_ENTRIES = 100
 
 type Level = Literal["INFO", "WARNING", "SEVERE"]
 
 
-@dataclass(frozen=True, slots=True)
-class LogEntry:
+class LogEntry(TypedDict):
     activity: str
     level: Level
     message: str
@@ -54,7 +52,7 @@ class Board[T]:
                 self._watchers.remove(watcher)
 
     def write(self, activity: str, level: Level, message: str) -> None:
-        self._log.append(LogEntry(activity, level, message, milliseconds_now()))
+        self._log.append(LogEntry(activity=activity, level=level, message=message, timestamp=milliseconds_now()))
 
     @property
     def log(self) -> list[LogEntry]:

@@ -34,7 +34,6 @@ class ActivityType:
     queued: bool = True  # counts towards the limit of concurrent runs
     check: Callable[..., object] | None = None  # gets the parameters before a start, and may refuse them
     on_cancel: Callable[[Workspace, str, str], None] | None = None  # gets the ids of project and task, running or not
-    details: Callable[[Any], Mapping[str, object]] | None = None  # fields of the value that the status shows too
     to_json: Callable[[Any], object] = _plain_json
     to_xml: Callable[[Any], bytes] | None = None  # by default, the JSON form with an element for each field
 

@@ -6,12 +6,15 @@ from typing import Literal
 from sericin.kg.model.errors import CancelledError, SericinError
 from sericin.kg.model.runs import RunSummary
 
+type StatusName = Literal["Idle", "Waiting", "Running", "Canceling", "Finished"]
+type ConcreteName = Literal["Not executed", "Waiting", "Running", "Canceling", "Successful", "Failed", "Cancelled"]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Status:
     """Times are milliseconds since 1970."""
 
-    name: Literal["Idle", "Waiting", "Running", "Canceling", "Finished"] = "Idle"
+    name: StatusName = "Idle"
     message: str = "Idle"
     fraction: float | None = None
     run_id: str | None = None
@@ -34,7 +37,7 @@ class Status:
         return self.error is not None and not self.cancelled
 
     @property
-    def concrete_name(self) -> str:
+    def concrete_name(self) -> ConcreteName:
         if self.name == "Finished":
             return "Cancelled" if self.cancelled else "Failed" if self.failed else "Successful"
         return "Not executed" if self.name == "Idle" else self.name

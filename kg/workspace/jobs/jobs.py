@@ -36,14 +36,14 @@ class Jobs:
             self._settle(project_id)
         projects.watch(self._follow)
 
-    def execute(self, project_id: str, scenario: str, variables: Mapping[str, str], job_id: str | None) -> Job:
-        """Jobs of one scenario run one after another, in the order of their arrival."""
-        if job_id is not None and not 0 < len(job_id) <= MAX_ID_LENGTH:
-            raise InvalidInputError(f"A jobId has 1 to {MAX_ID_LENGTH} characters.")
+    def execute(self, project_id: str, scenario: str, variables: Mapping[str, str], job_id: str) -> Job:
+        """Without a `job_id`, it gets a new one. Jobs of one scenario run one after another, as they arrived."""
+        if len(job_id) > MAX_ID_LENGTH:
+            raise InvalidInputError(f"A jobId has at most {MAX_ID_LENGTH} characters.")
         with self._projects.locked(project_id), self._lock:
             workflow = scenario_named(self._projects.get(project_id), scenario)
             jobs = self._of(project_id)
-            if known := jobs.get(job_id or ""):
+            if known := jobs.get(job_id):
                 if known.scenario_id != workflow.id:
                     raise ConflictError(f"The jobId '{job_id}' belongs to a job of the scenario '{known.scenario_id}'.")
                 return known

@@ -1,15 +1,9 @@
 """Switching a scheduler on and off."""
 
-from sericin.kg.formats.spellings import write_time
 from sericin.kg.model.schedulers import SCHEDULER
 from sericin.kg.workspace.activities import Run, activity
 from sericin.kg.workspace.schedules import Schedule
 from sericin.kg.workspace.workspace import Workspace
-
-
-def _details(schedule: Schedule) -> dict[str, object]:
-    next_run = schedule.next_run
-    return {"enabled": next_run is not None, "nextRun": next_run and write_time(next_run)}
 
 
 def _pause(workspace: Workspace, project_id: str, task_id: str) -> None:
@@ -23,8 +17,7 @@ def _pause(workspace: Workspace, project_id: str, task_id: str) -> None:
     only_type=SCHEDULER,
     queued=False,
     on_cancel=_pause,
-    details=_details,
-    to_json=_details,
+    to_json=lambda schedule: {"nextRun": schedule.next_run},
 )
 def activate(run: Run) -> Schedule:
     """Enables the scheduler, and cancelling disables it. Status and value tell its next run."""
