@@ -85,11 +85,7 @@ class _Mapper:
     def entities(self, plan: EntityPlan, nodes: Nodes, *, is_root: bool = True) -> tuple[Entities, pl.Series]:
         """An entity for each URI of each node, and the rows of those nodes."""
         failures: list[Failure] = []
-        uris = nodes.columns[SOURCE_URI]
-        if plan.uri:
-            # A link to nothing, such as from an empty cell, is no error. An entity without a name is one.
-            uris = self._values(plan.uri, nodes, failures, required=is_root or bool(plan.properties))
-        columns, nested = [], []
+        columns, nested, from_source = [], [], []
         for each in plan.properties:
             parts = []
             for rule in each.rules:
@@ -101,9 +97,20 @@ class _Mapper:
                     parts.append(regroup(objects.parents, objects.uris, nodes.height))
                     if each.nested:
                         nested.append(objects)
+                if isinstance(rule, EntityPlan) or rule.paths:
+                    from_source.append(parts[-1])
                 if each.target.single:
                     _check_single(parts[-1], rule.rule.id, nodes)
             columns.append(merged(parts, nodes.height))
+        uris = nodes.columns[SOURCE_URI]
+        if plan.uri:
+            # A link to nothing, such as from empty cells, is no error. An entity without a name is one.
+            required = pl.lit(is_root or bool(plan.properties))
+            if not (is_root or plan.rule.source_path or failures):
+                required = pl.any_horizontal(False, *(counts(each) > 0 for each in from_source))
+            later, failures = failures, []
+            uris = self._values(plan.uri, nodes, failures, required)
+            failures += later
         if failures:
             self.rejected.append(Rejected(plan, nodes, uris, columns, failures))
         if is_single(uris) and not uris.has_nulls():
@@ -125,11 +132,11 @@ class _Mapper:
                 self.orphans.append((schema, children.take(rows)))
 
     @staticmethod
-    def _values(rule: RulePlan, nodes: Nodes, failures: list[Failure], *, required: bool = False) -> Column:
+    def _values(rule: RulePlan, nodes: Nodes, failures: list[Failure], required: pl.Expr | None = None) -> Column:
         evaluated = rule.evaluate(nodes.columns, nodes.height)
         errors = evaluated.first_errors()
-        if required and (missing := counts(evaluated.values) == 0).any():
-            no_uri = pl.when(missing).then(pl.lit("The URI rule gave no value, so the entity is left out"))
+        if required is not None and (missing := counts(evaluated.values) == 0).any():
+            no_uri = pl.when(missing, required).then(pl.lit("The URI rule gave no value, so the entity is left out"))
             errors = pl.select(pl.coalesce(errors, no_uri)).to_series()
         if errors is not None and errors.null_count() < len(errors):
             failures.append(Failure(rule, errors))

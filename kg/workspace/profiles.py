@@ -61,6 +61,15 @@ class Profiles:
             self._replace(profile_graph(project_id, profile.dataset), triples)
         return profile
 
+    def dataset_named(self, project_id: str, name: str) -> str:
+        """The id of the dataset that has this id, or this IRI in its profile."""
+        project = self._projects.get(project_id)
+        for task_id in project.tasks if ":" in name else ():
+            graph = profile_graph(project_id, task_id)
+            if name == graph or ((stored := read_profile(self._store.triples(graph))) and stored.uri == name):
+                return task_id
+        return project.task_of(DatasetTask, name).id
+
     def save_relations(self, project_id: str, relations: Iterable[Relation]) -> None:
         with self._projects.locked(project_id):
             self._projects.get(project_id)

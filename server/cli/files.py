@@ -20,11 +20,30 @@ def lift(
         list[str] | None,
         Option("--set", metavar="NAME=VALUE", help="Set a parameter of the dataset, such as separator."),
     ] = None,
+    vocabulary: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Map to the terms of this vocabulary, with typed values.")
+    ] = None,
+    class_: Annotated[
+        str | None, Option("--class", metavar="CLASS", help="The vocabulary's class for the records.")
+    ] = None,
 ) -> None:
-    """Turn a file into RDF with no mapping. Every value keeps its spelling."""
+    """Turn a file into RDF with no mapping. Without a vocabulary, every value keeps its spelling."""
     from sericin.server.cli.lifting import lift_file
 
-    lift_file(file, out, base, id_, save, _pairs(set_, "--set"))
+    if class_ and not vocabulary:
+        raise BadParameter("it needs --vocabulary.", param_hint="--class")
+    lift_file(file, out, base, id_, save, _pairs(set_, "--set"), vocabulary or (), class_)
+
+
+def align(
+    source: Annotated[Path, Argument(metavar="SOURCE", help="A vocabulary: an RDFS, OWL or SKOS file.")],
+    target: Annotated[Path, Argument(metavar="TARGET", help="Another one.")],
+    out: Annotated[Path, Option("--out", "-o", metavar="OUT", help="A .csv file, or an RDF file.")],
+) -> None:
+    """Find the classes, properties and concepts of two vocabularies that mean the same."""
+    from sericin.server.cli.aligning import align_files
+
+    align_files(source, target, out)
 
 
 def run(

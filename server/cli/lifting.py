@@ -1,7 +1,8 @@
 """`sericin lift`."""
 
+import sys
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from pyoxigraph import RdfFormat
@@ -26,13 +27,22 @@ from sericin.server.cli.output import check_replaceable, print_report, progress_
 
 
 def lift_file(
-    file: Path, out: Path, base: str | None, key: str | None, save: Path | None, settings: Mapping[str, str]
+    file: Path,
+    out: Path,
+    base: str | None,
+    key: str | None,
+    save: Path | None,
+    settings: Mapping[str, str],
+    vocabularies: Sequence[Path],
+    class_name: str | None,
 ) -> None:
     syntax = syntax_of_file(out.name)
-    _check_places(file, out, save)
+    _check_places([file, *vocabularies], out, save)
     context = PluginContext(files=FileGuard(stand_ins={file.name: file}))
     source = with_parameters(file_source(file.name, context, settings.get("zipFileRegex", ".*")), settings)
     project = lifted_project(source, context, base or DEFAULT_BASE, key, for_rdf_xml=syntax == RdfFormat.RDF_XML)
+    if vocabularies:
+        project = _with_vocabularies(project, context, vocabularies, class_name)
     dataset, tally = open_dataset(project.task_of(DatasetTask, source.id), context), Tally()
     tasks = [task for task in project.tasks.values() if isinstance(task, TransformTask)]
 
@@ -56,12 +66,26 @@ def lift_file(
     )
 
 
-def _check_places(file: Path, out: Path, save: Path | None) -> None:
-    if not file.is_file():
-        raise InvalidInputError(f"The file '{file}' does not exist.")
+def _with_vocabularies(
+    project: Project, context: PluginContext, files: Sequence[Path], class_name: str | None
+) -> Project:
+    from sericin.kg.semantics.vocabularies.catalog import Catalog
+    from sericin.kg.semantics.vocabularies.reading import read_file
+    from sericin.kg.workflow.vocabulary_lifting import with_vocabulary
+
+    catalog = Catalog(map(read_file, files))
+    project, choices = with_vocabulary(project, context, catalog, class_name, project.prefixes["data"])
+    print(*choices, sep="\n", file=sys.stderr)
+    return project
+
+
+def _check_places(inputs: Sequence[Path], out: Path, save: Path | None) -> None:
+    for file in inputs:
+        if not file.is_file():
+            raise InvalidInputError(f"The file '{file}' does not exist.")
+        if any(each and each.exists() and each.samefile(file) for each in (out, save)):
+            raise InvalidInputError(f"'{file}' is the input, so it cannot be an output too.")
     check_replaceable(out)
-    if any(each and each.exists() and each.samefile(file) for each in (out, save)):
-        raise InvalidInputError(f"'{file}' is the input, so it cannot be an output too.")
     if save and save.exists() and not (save.is_dir() and not any(save.iterdir())):
         raise InvalidInputError(f"'{save}' exists, and may hold rules that were refined. Save under another name.")
 

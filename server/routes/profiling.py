@@ -1,202 +1,183 @@
-"""Profiles, key checks, mapping coverage and previews of datasets."""
+"""Profiles, key checks and the mapping coverage of datasets."""
 
-from dataclasses import replace
-from typing import Any, get_args
+from typing import Annotated, TypedDict, get_args
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field
 
-from sericin.kg.formats import json
-from sericin.kg.formats.json.documents import Wire, validated
+from sericin.kg.formats.json.documents import Wire
 from sericin.kg.formats.spellings import read_loose_name
-from sericin.kg.model.errors import InvalidInputError, SericinError
+from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.names import Prefixes
 from sericin.kg.model.paths import format_path, parse_path
-from sericin.kg.model.project import Project
-from sericin.kg.model.tasks import DatasetTask
-from sericin.kg.semantics.profiling import coverage, questions, spelling
+from sericin.kg.plugins.parameters import Named
+from sericin.kg.semantics.profiling import coverage, questions
 from sericin.kg.semantics.profiling.model import Column, DatasetProfile, Limits, TypeProfile
-from sericin.kg.workflow import glances
-from sericin.kg.workspace.credentials import split_task_credentials, with_credentials
+from sericin.kg.semantics.profiling.spelling import SchemaClass, schema_class
 from sericin.server.calls import Call, Routes
+from sericin.server.operations import Count
 from sericin.server.routes.datasets import DATASET
 
 routes = Routes()
 SCHEMA_CLASS = "/profiling/schemaClass/{project}/{task}"
-MAX_ROWS = 10_000
+TypePath = Annotated[str, "A sheet, a table, a class or a path. Empty means the dataset's default."]
 
 
-class _Key(Wire):
+class Key(Wire):
     dataset: str
     type_uri: str = ""
     path: str
-    separator: str = ""
 
     def column(self, prefixes: Prefixes) -> Column:
-        return Column(self.dataset, _type(self.type_uri, prefixes), parse_path(self.path, prefixes))
+        return Column(self.dataset, read_loose_name(self.type_uri.strip(), prefixes), parse_path(self.path, prefixes))
 
 
-class _PrimaryKeyCheck(Wire):
+class ForeignKey(Key):
+    separator: str = ""
+
+
+class PrimaryKeyCheck(Wire):
     project: str
-    primary_key: _Key
+    primary_key: Key
 
 
-class _ForeignKeyCheck(_PrimaryKeyCheck):
-    foreign_key: _Key
+class ForeignKeyCheck(PrimaryKeyCheck):
+    foreign_key: ForeignKey
 
 
-class _SampleLimits(Wire):
-    data_type_detection: PositiveInt = Field(200, le=100_000)
-    profiling: PositiveInt | None = Field(None, le=10**15)
+class SampleLimits(Wire):
+    data_type_detection: int = Field(200, gt=0, le=100_000)
+    profiling: int | None = Field(None, gt=0, le=10**15)
 
 
-class _TypeRequest(Wire):
+class TypeToProfile(Wire):
     source_type: str = ""
     dataset_uri: str = ""
     uri_prefix: str = ""
-    entity_sample_limits: _SampleLimits = _SampleLimits()
+    entity_sample_limits: SampleLimits = Field(default_factory=lambda: SampleLimits.model_validate({}))
 
 
-class _ValuesRequest(Wire):
+class PathToCover(Wire):
     data_source_path: str
     type_uri: str = ""
-    limit: NonNegativeInt = Field(1000, le=10**9)
+    limit: Count = 1000
 
 
-class _Preview(Wire):
-    project: str
-    limit: PositiveInt = Field(50, le=MAX_ROWS)
+class PrimaryKeyVerdict(TypedDict):
+    isValid: bool
+    message: str
+    duplicateKeyCount: int
+    duplicateKeyExamples: list[str]
 
 
-class _ResourcePreview(_Preview):
-    resource: str = ""
-    dataset_info: dict[str, Any] | None = None
+class ForeignKeyVerdict(TypedDict):
+    isValid: bool
+    message: str
+    totalForeignKeyCount: int
+    invalidForeignKeyCount: int
+    invalidKeyExamples: list[str]
 
 
-class _DatasetPreview(_Preview):
-    dataset: str
-    type_uri: str = ""
+class CoveredPath(TypedDict):
+    path: str
+    typeUri: str
+    covered: bool
+    fully: bool
 
 
-def _type(text: str, prefixes: Prefixes) -> str:
-    return read_loose_name(text.strip(), prefixes) or ""
+class MissedValue(TypedDict):
+    nodeId: str
+    value: str
+
+
+class CoveredValues(TypedDict):
+    overallValues: int
+    coveredValues: int
+    missedValues: list[MissedValue]
 
 
 @routes.on("POST", "/profiling/validatePrimaryKey")
-def validate_primary_key(call: Call) -> object:
-    asked = validated(_PrimaryKeyCheck, call.json_object())
-    key = asked.primary_key.column(call.workspace.projects.get(asked.project).prefixes)
-    check = call.workspace.runner.ask(asked.project, questions.check_primary_key, key)
-    return {
-        "isValid": not check.faulty,
-        "message": check.message,
-        "duplicateKeyCount": check.faulty,
-        "duplicateKeyExamples": [each.value for each in check.examples],
-    }
+def validate_primary_key(call: Call, body: PrimaryKeyCheck) -> PrimaryKeyVerdict:
+    """Checks that the values of a path are unique."""
+    key = body.primary_key.column(call.workspace.projects.get(body.project).prefixes)
+    check = call.workspace.runner.ask(body.project, questions.check_primary_key, key)
+    return PrimaryKeyVerdict(
+        isValid=not check.faulty,
+        message=check.message,
+        duplicateKeyCount=check.faulty,
+        duplicateKeyExamples=[each.value for each in check.examples],
+    )
 
 
 @routes.on("POST", "/profiling/validateForeignKey")
-def validate_foreign_key(call: Call) -> object:
-    asked = validated(_ForeignKeyCheck, call.json_object())
-    prefixes = call.workspace.projects.get(asked.project).prefixes
-    arguments = asked.foreign_key.column(prefixes), asked.primary_key.column(prefixes), asked.foreign_key.separator
-    check = call.workspace.runner.ask(asked.project, questions.check_foreign_key, *arguments)
-    return {
-        "isValid": not check.faulty,
-        "message": check.message,
-        "totalForeignKeyCount": check.total,
-        "invalidForeignKeyCount": check.faulty,
-        "invalidKeyExamples": [each.value for each in check.examples],
-    }
+def validate_foreign_key(call: Call, body: ForeignKeyCheck) -> ForeignKeyVerdict:
+    """Checks that the values of a path occur as keys in another dataset."""
+    prefixes = call.workspace.projects.get(body.project).prefixes
+    arguments = body.foreign_key.column(prefixes), body.primary_key.column(prefixes), body.foreign_key.separator
+    check = call.workspace.runner.ask(body.project, questions.check_foreign_key, *arguments)
+    return ForeignKeyVerdict(
+        isValid=not check.faulty,
+        message=check.message,
+        totalForeignKeyCount=check.total,
+        invalidForeignKeyCount=check.faulty,
+        invalidKeyExamples=[each.value for each in check.examples],
+    )
 
 
 @routes.on("POST", "/profiling/profileType/{project}/{task}")
-def profile_type(call: Call) -> object:
-    asked, profiles = validated(_TypeRequest, call.json_object() if call.body else {}), call.workspace.profiles
-    blank = profiles.blank(call["project"], call["task"], asked.dataset_uri, asked.uri_prefix)
-    limits = Limits(
-        entities=asked.entity_sample_limits.profiling, sample=asked.entity_sample_limits.data_type_detection
-    )
-    found = profiles.profile_type(call["project"], blank, _type(asked.source_type, call.project.prefixes), limits)
-    return spelling.schema_class(*found, call.project.prefixes)
+def profile_type(call: Call, body: TypeToProfile) -> SchemaClass:
+    """Profiles one type of a dataset, and stores the profile."""
+    profiles, prefixes, sampled = call.workspace.profiles, call.project.prefixes, body.entity_sample_limits
+    blank = profiles.blank(call["project"], call["task"], body.dataset_uri, body.uri_prefix)
+    limits = Limits(entities=sampled.profiling, sample=sampled.data_type_detection)
+    found = profiles.profile_type(call["project"], blank, read_loose_name(body.source_type, prefixes), limits)
+    return schema_class(*found, prefixes)
 
 
-def _profile(call: Call) -> tuple[DatasetProfile, TypeProfile]:
-    type_uri = _type(call.text("typePath", ""), call.project.prefixes)
+def _profile(call: Call, type_path: str) -> tuple[DatasetProfile, TypeProfile]:
+    type_uri = read_loose_name(type_path, call.project.prefixes)
     return call.workspace.profiles.of_type(call["project"], call["task"], type_uri)
 
 
 @routes.on("GET", SCHEMA_CLASS)
-def get_schema_class(call: Call) -> object:
-    return spelling.schema_class(*_profile(call), call.project.prefixes)
+def get_schema_class(call: Call, *, type_path: TypePath = "") -> SchemaClass:
+    """Gives the profile of one type, and makes it first if need be."""
+    return schema_class(*_profile(call, type_path), call.project.prefixes)
 
 
 @routes.on("GET", f"{SCHEMA_CLASS}/exampleValues")
-def get_example_values(call: Call) -> object:
-    return {format_path(each.path, call.project.prefixes): each.examples for each in _profile(call)[1].paths}
+def get_example_values(call: Call, *, type_path: TypePath = "") -> dict[str, list[str]]:
+    """Gives some values of each path of one type."""
+    return {format_path(each.path, call.project.prefixes): each.examples for each in _profile(call, type_path)[1].paths}
 
 
 @routes.on("GET", f"{DATASET}/mappingCoverage")
-def get_mapping_coverage(call: Call) -> object:
+def get_mapping_coverage(
+    call: Call,
+    *,
+    extents: Annotated[str, "Any of fullyMapped, partiallyMapped and unmapped, with commas.", Named("type")] = "",
+) -> list[CoveredPath]:
+    """Tells for each path whether the project's transforms use it."""
     known = get_args(coverage.Coverage.__value__)
-    wanted = [each.strip() for each in call.text("type", "").split(",") if each.strip()] or known
+    wanted = [each.strip() for each in extents.split(",") if each.strip()] or known
     if not set(wanted) <= set(known):
-        raise InvalidInputError(f"The query parameter 'type' takes these, separated by commas: {', '.join(known)}.")
-    paths = call.workspace.runner.ask(call["project"], coverage.path_coverage, call.task_of(DatasetTask).id)
+        raise InvalidInputError(f"The parameter 'type' takes these, separated by commas: {', '.join(known)}.")
     return [
-        {
-            "covered": extent != "unmapped",
-            "fully": extent == "fullyMapped",
-            "path": format_path(path, call.project.prefixes),
-            "typeUri": type_uri,
-        }
-        for type_uri, path, extent in paths
+        CoveredPath(
+            path=format_path(path, call.project.prefixes),
+            typeUri=type_uri,
+            covered=extent != "unmapped",
+            fully=extent == "fullyMapped",
+        )
+        for type_uri, path, extent in call.workspace.runner.ask(call["project"], coverage.path_coverage, call["task"])
         if extent in wanted
     ]
 
 
 @routes.on("POST", f"{DATASET}/mappingCoverage/values")
-def get_value_coverage(call: Call) -> object:
-    asked, prefixes = validated(_ValuesRequest, call.json_object()), call.project.prefixes
-    arguments = call["task"], _type(asked.type_uri, prefixes), parse_path(asked.data_source_path, prefixes), asked.limit
-    found = call.workspace.runner.ask(call["project"], coverage.value_coverage, *arguments)
-    missed = [{"nodeId": node, "value": value} for node, value in found.missed]
-    return {"overallValues": found.overall, "coveredValues": found.covered, "missedValues": missed}
-
-
-@routes.on("POST", "/resources/preview")
-def preview_resource(call: Call) -> object:
-    asked, runner = validated(_ResourcePreview, call.json_object()), call.workspace.runner
-    project = call.workspace.projects.get(asked.project)
-    if asked.dataset_info:
-        document = {"data": {**asked.dataset_info, "taskType": "Dataset"}}
-        task = json.read_task(document, project.prefixes, str(asked.dataset_info.get("id") or "preview"))
-        assert isinstance(task, DatasetTask)
-    elif asked.resource:
-        call.workspace.projects.files(project.id).info(asked.resource)
-        task = runner.ask(project.id, glances.guessed_dataset, asked.resource)
-    else:
-        raise InvalidInputError("The body needs 'resource' or 'datasetInfo'.")
-    masked, secrets = split_task_credentials(task, project, call.workspace.projects.secrets(project.id))
-    task = with_credentials(replace(project, tasks={task.id: masked}), secrets).task_of(DatasetTask, task.id)
-    return _preview(project, masked, runner.ask_with([task], project.id, glances.glance, task, asked.limit))
-
-
-@routes.on("POST", "/datasets/preview")
-def preview_dataset(call: Call) -> object:
-    asked = validated(_DatasetPreview, call.json_object())
-    project = call.workspace.projects.get(asked.project)
-    task = project.task_of(DatasetTask, asked.dataset)
-    arguments = task.id, _type(asked.type_uri, project.prefixes), asked.limit
-    try:
-        return _preview(project, task, call.workspace.runner.ask(project.id, glances.stored_rows, *arguments))
-    except SericinError as error:
-        return _preview(project, task, glances.Rows([], [])) | {"message": str(error)}
-
-
-def _preview(project: Project, task: DatasetTask, found: glances.Rows | glances.Text) -> dict[str, object]:
-    info = {"id": task.id, "type": task.type, "parameters": dict(task.parameters)}
-    if isinstance(found, glances.Text):
-        text = {"size": found.size, "text": found.text}
-        return {"datasetInfo": info, "previewType": "unstructured", "previewContent": text}
-    table = {"attributes": [format_path(each) for each in found.paths], "values": found.cells}
-    return {"datasetInfo": info, "previewType": "structured", "previewContent": table}
+def get_value_coverage(call: Call, body: PathToCover) -> CoveredValues:
+    """Counts the values at a path, and lists those that no transform uses."""
+    prefixes = call.project.prefixes
+    arguments = read_loose_name(body.type_uri, prefixes), parse_path(body.data_source_path, prefixes), body.limit
+    found = call.workspace.runner.ask(call["project"], coverage.value_coverage, call["task"], *arguments)
+    missed = [MissedValue(nodeId=node, value=value) for node, value in found.missed]
+    return CoveredValues(overallValues=found.overall, coveredValues=found.covered, missedValues=missed)

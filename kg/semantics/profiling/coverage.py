@@ -104,7 +104,7 @@ def _of_type(uses: list[_Use], dataset: Dataset, type_uri: str, types: list[str]
 
 
 def _reaches(used: Path, path: Path, dataset: Dataset) -> bool:
-    steps, wanted = _plain_steps(used), _plain_steps(path)
+    steps, wanted = plain_steps(used), plain_steps(path)
     if isinstance(dataset, TreeDataset):
         return len(steps) == len(wanted) and all(a in (b, Forward("*")) for a, b in zip(steps, wanted, strict=True))
     if dataset.holds_rdf:
@@ -112,7 +112,7 @@ def _reaches(used: Path, path: Path, dataset: Dataset) -> bool:
     return list(map(_column_name, steps)) == list(map(_column_name, wanted))
 
 
-def _plain_steps(path: Path) -> list[Forward | Backward]:
+def plain_steps(path: Path) -> list[Forward | Backward]:
     """Without filters, detours, and steps that only ask for a node's content."""
     steps: list[Forward | Backward] = []
     for step in path:

@@ -69,7 +69,7 @@ class PathProfile:
     misfit_count: int = 0  # values that the parser refuses
     placeholder_count: int = 0  # those of them that only stand for no value, such as n/a
     misfits: tuple[Frequency, ...] = ()
-    currency: str = ""
+    currency: str = ""  # several are separated by commas
     separator: str = ""  # of lists that are packed into one value
     minimum: str = ""  # in XSD spelling
     maximum: str = ""

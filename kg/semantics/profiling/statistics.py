@@ -95,11 +95,9 @@ def _with_parsed(profile: PathProfile, counts: pl.DataFrame, parsed: pl.Series) 
     if kind in NUMBERS:
         if not profile.is_xsd_spelled:
             currencies = sorted(fitting["value"].str.extract(_CURRENCY).drop_nulls().unique())
-            profile = replace(profile, currency=currencies[0] if len(currencies) == 1 else "")
+            profile = replace(profile, currency=", ".join(currencies))
             if currencies[1:]:
-                warnings.append(
-                    f"The amounts are in several currencies ({', '.join(currencies)}), which parsing drops."
-                )
+                warnings.append(f"The amounts are in several currencies ({profile.currency}), which parsing drops.")
         return replace(_with_numbers(profile, fitting), warnings=tuple(warnings))
     least, most = _ends(fitting["parsed"])
     if kind in DATES:

@@ -3,6 +3,8 @@
 from typing import Annotated, Literal
 
 from sericin.kg.model.errors import InvalidInputError
+from sericin.kg.semantics.matching.datasets import match_datasets
+from sericin.kg.semantics.matching.precedents import precedents_in
 from sericin.kg.semantics.profiling import questions, spelling
 from sericin.kg.semantics.profiling.model import Limits
 from sericin.kg.workers.pool import report_progress
@@ -42,4 +44,31 @@ def profile_dataset(
         run.project_id, run.progress, run.cancellation, questions.profile_dataset, run.task_id, limits, report_progress
     )
     profile = workspace.profiles.save(run.project_id, blank, types)
-    return spelling.dataset_profile(profile, workspace.projects.get(run.project_id).prefixes)
+    prefixes = workspace.projects.get(run.project_id).prefixes
+    return {"uri": profile.uri, "classes": [spelling.schema_class(profile, each, prefixes) for each in types]}
+
+
+@activity("DatasetMatcher", "Dataset matcher", "project")
+def match_project_datasets(
+    run: Run, *, dataset_uri: Annotated[str, "Match only this dataset: its id, or its IRI in its profile."] = ""
+) -> object:
+    """Finds foreign keys, keys that share values and paths that mean the same, and suggests a class for each type."""
+    workspace = run.workspace
+    only = workspace.profiles.dataset_named(run.project_id, dataset_uri.strip()) if dataset_uri.strip() else ""
+    arguments = only, workspace.vocabularies.catalog(), precedents_in(workspace.projects.all()), report_progress
+    found = workspace.runner.work(run.project_id, run.progress, run.cancellation, match_datasets, *arguments)
+    workspace.profiles.save_relations(run.project_id, found.relations)
+    prefixes = workspace.projects.get(run.project_id).prefixes
+    classes = [
+        {
+            "dataset": dataset,
+            "typeUri": type_uri,
+            "class": each.term.iri,
+            "confidence": each.confidence,
+            "reason": each.reason,
+        }
+        for (dataset, type_uri), ranked in found.classes.items()
+        for each in ranked
+    ]
+    matches = [spelling.path_relation(each, prefixes) for each in found.relations]
+    return {"matches": matches, "classes": classes, "warnings": found.warnings}

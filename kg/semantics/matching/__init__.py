@@ -1,0 +1,1 @@
+"""Suggests classes, properties and rules for a source, and aligns two vocabularies."""

@@ -1,0 +1,67 @@
+"""Chooses the parser and the datatype that take a path's values to a property's range."""
+
+from dataclasses import dataclass, replace
+
+from sericin.kg.model.mapping import STRING, URI, ValueKind, ValueType
+from sericin.kg.model.names import XSD
+from sericin.kg.semantics.matching.shapes import Values, is_measure, range_kind
+from sericin.kg.semantics.profiling.date_readings import as_date
+from sericin.kg.semantics.profiling.model import NUMBERS, DataKind, PathProfile, Reading
+from sericin.kg.semantics.vocabularies.model import Term
+
+_XSD_KINDS: dict[str, ValueKind] = {
+    "integer": "Integer", "int": "Int", "long": "Long", "decimal": "Decimal", "double": "Double", "float": "Float",
+    "boolean": "Boolean", "date": "Date", "dateTime": "DateTime", "time": "Time", "duration": "Duration",
+    "gYear": "Year", "gYearMonth": "YearMonth", "anyURI": "UriLiteral",
+}  # fmt: skip
+# The kinds of range that values of a kind can go to, the best first.
+_SUITED: dict[DataKind, tuple[DataKind, ...]] = {
+    "Integer": ("Integer", "Decimal"),
+    "Date": ("Date", "DateTime"),
+    "DateTime": ("DateTime", "Date"),
+}
+_BITS = Reading("Boolean", "map", {"map": "1:true,0:false", "default": "neither 1 nor 0"}, "1 or 0")
+
+
+@dataclass(frozen=True, slots=True)
+class Conversion:
+    value_type: ValueType = STRING
+    parser: Reading | None = None
+
+
+def conversion(profile: PathProfile, term: Term | None) -> Conversion:
+    """Values that do not suit the range keep their own type, so that none is lost."""
+    reading = profile.reading
+    parser = None if profile.is_xsd_spelled else reading
+    ranges = {range_kind(iri): iri for iri in reversed(term.ranges if term else ())}
+    if suited := next((kind for kind in _SUITED.get(reading.kind, (reading.kind,)) if kind in ranges), None):
+        return _to_range(reading, parser, suited, ranges[suited])
+    if reading.kind == "Integer" and "Boolean" in ranges and {profile.minimum, profile.maximum} <= {"0", "1"}:
+        return Conversion(ValueType("Boolean"), _BITS)
+    if reading.kind == "Integer" and "Date" in ranges and Values(profile).are_years:
+        return Conversion(ValueType("Year"), parser)
+    has_digits_only = bool(profile.examples) and all(each.isdecimal() for each in profile.examples)
+    if reading.kind == "String" and has_digits_only and (wanted := next(filter(ranges.__contains__, NUMBERS), None)):
+        whole = Reading("Integer", "IntegerParser")
+        return _to_range(whole, whole, wanted, ranges[wanted])
+    is_entity = reading.kind == "Uri" and None in ranges
+    is_measured = reading.kind in NUMBERS and any(map(is_measure, ranges.values()))
+    if "String" in ranges and not is_entity and not is_measured:
+        return Conversion()
+    return Conversion(ValueType(reading.kind), parser)
+
+
+def _to_range(reading: Reading, parser: Reading | None, kind: DataKind, iri: str) -> Conversion:
+    if kind == "String":
+        return Conversion()
+    if not iri.startswith(XSD):  # schema.org's types are wide enough for the values as they are
+        return Conversion(URI if kind == "Uri" else ValueType(reading.kind), parser)
+    if (reading.kind, kind) == ("DateTime", "Date"):
+        parser = as_date(reading)
+    elif (reading.kind, kind) == ("Date", "DateTime"):
+        if reading.parser != "DateTypeParser":
+            return Conversion(ValueType("Date"), parser)
+        parser = replace(reading, parameters={**reading.parameters, "outputDateFormatId": "w3cDateTime"})
+    if known := _XSD_KINDS.get(iri.removeprefix(XSD)):
+        return Conversion(ValueType(known), parser)
+    return Conversion(ValueType("Custom", datatype=iri), reading)  # only the parser checks these values
