@@ -12,11 +12,13 @@ from sericin.kg.frames.entities import Entities
 from sericin.kg.frames.parallel import map_in_order
 from sericin.kg.linking.candidates import Piece, find_candidates
 from sericin.kg.linking.explaining import Explained, NodeScore, explain_pairs
+from sericin.kg.linking.matching import Matching, match
 from sericin.kg.linking.planning import Planner
 from sericin.kg.linking.rules import CompiledRule, compile_rule
 from sericin.kg.linking.scoring import Scorer
 from sericin.kg.linking.sides import Side, read_side
-from sericin.kg.model.linkage import LinkageRule
+from sericin.kg.linking.tables import Tables
+from sericin.kg.model.linkage import NO_REFERENCES, LinkageRule, ReferenceLinks
 from sericin.kg.operators.measure import SLACK
 from sericin.kg.operators.measuring.ragged import Ints, numbered
 
@@ -32,6 +34,7 @@ def find_links(
     *,
     progress: Callable[[float, str], None],
     warn: Callable[[str], None],
+    reference_links: ReferenceLinks = NO_REFERENCES,
     stop_after: int | None = None,
     stop_at: float | None = None,
 ) -> Iterator[pl.DataFrame]:
@@ -49,6 +52,14 @@ def find_links(
     if rule.model.unambiguous and rule.model.limit is None:
         warn("The filter 'unambiguous' has no effect without a limit of links per source.")
     progress(0.0, "Reading the sources")
+    if (
+        rule.model.candidates
+        or rule.model.cardinality
+        or (rule.model.apply_reference_links and reference_links != NO_REFERENCES)
+    ):
+        tables = Tables.read(rule, takewhile(in_time, sources), takewhile(in_time, targets))
+        yield filtered_links(match(rule, tables, reference_links, progress=progress, warn=warn))[:stop_after]
+        return
     source = read_side([each.source for each in rule.comparisons], rule.source_shape, takewhile(in_time, sources), warn)
     progress(0.0, "Reading the targets")
     target = read_side([each.target for each in rule.comparisons], rule.target_shape, takewhile(in_time, targets), warn)
@@ -86,6 +97,14 @@ def find_links(
         if left_to_give <= 0:
             return
         progress(done, status)
+
+
+def filtered_links(matching: Matching) -> pl.DataFrame:
+    """After the rule's limit of links per source, and with one link for each pair of URIs."""
+    links, rule, tables = matching.links(), matching.judge.rule.model, matching.judge.tables
+    if rule.limit is None and all(each.uris.n_unique() == len(each) for each in (tables.source, tables.target)):
+        return links
+    return _filtered(links.with_columns(group=numbered(links["source"])[1]), rule)
 
 
 def _announced(candidates: int, pairs: int, warn: Callable[[str], None]) -> str:

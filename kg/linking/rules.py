@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sericin.kg.frames.entities import Shape
-from sericin.kg.model.errors import InvalidInputError, located
+from sericin.kg.model.errors import InvalidInputError, did_you_mean, located
 from sericin.kg.model.inputs import input_paths
 from sericin.kg.model.linkage import Aggregation, Comparison, LinkageRule, Similarity, walk_similarities
 from sericin.kg.operators.aggregator import AGGREGATORS, Aggregator
@@ -16,6 +16,8 @@ from sericin.kg.operators.measuring.conditions import NOTHING, Absent, Anything,
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.transform.inputs import compile_input
 
+MAX_NEAREST = 1_000
+
 
 class CompiledComparison:
     magnitude = 1.0
@@ -23,7 +25,7 @@ class CompiledComparison:
 
     def __init__(self, model: Comparison, position: int, source: PluginContext, target: PluginContext) -> None:
         self.id, self.weight, self.threshold, self.position = model.id, model.weight, model.threshold, position
-        self.missing: Condition = Absent(position)
+        self.model = model
         with located(f"Comparison '{model.id}'"):
             _check_weight(model)
             if not 0 <= model.threshold < math.inf:
@@ -32,6 +34,7 @@ class CompiledComparison:
                 )
             self.measure = MEASURES[model.metric].build(model.parameters, source)
             self.source, self.target = compile_input(model.source, source), compile_input(model.target, target)
+        self.missing: Condition = Anything((self.id,)) if self.measure.likeness else Absent(position)
 
     def limit(self, at_least: float) -> float:
         """No pair that scores `at_least`, and above -1, is further apart."""
@@ -80,7 +83,7 @@ class CompiledRule:
     @property
     def unblocked_by(self) -> tuple[str, ...]:
         """The ids of the operators because of which every pair has to be scored. Empty if the rule has blocking."""
-        return self.condition.operator_ids if isinstance(self.condition, Anything) else ()
+        return self.condition.operator_ids if isinstance(self.condition, Anything) and not self.model.candidates else ()
 
 
 def compile_rule(rule: LinkageRule, context: PluginContext, source_id: str = "", target_id: str = "") -> CompiledRule:
@@ -100,6 +103,7 @@ def compile_rule(rule: LinkageRule, context: PluginContext, source_id: str = "",
     models = (
         [each for each in walk_similarities(rule.operator) if isinstance(each, Comparison)] if rule.operator else []
     )
+    _check_candidates(rule, {each.id for each in models})
     return CompiledRule(
         rule,
         root,
@@ -108,6 +112,23 @@ def compile_rule(rule: LinkageRule, context: PluginContext, source_id: str = "",
         Shape(paths=input_paths(*(each.source for each in models))),
         Shape(paths=input_paths(*(each.target for each in models))),
     )
+
+
+def _check_candidates(rule: LinkageRule, comparison_ids: set[str]) -> None:
+    if rule.candidates is None:
+        return
+    if not 0 <= rule.candidates.nearest <= MAX_NEAREST:
+        raise InvalidInputError(f"'nearest' must be from 0 to {MAX_NEAREST:,}, not {rule.candidates.nearest}.")
+    if not rule.candidates.keys and not rule.candidates.nearest:
+        raise InvalidInputError("The candidate selection selects nothing. Give it keys or 'nearest', or remove it.")
+    for number, key in enumerate(rule.candidates.keys, 1):
+        if not key.parts:
+            raise InvalidInputError(f"Candidate key {number} has no parts.")
+        if unknown := [part.comparison for part in key.parts if part.comparison not in comparison_ids]:
+            raise InvalidInputError(
+                f"Candidate key {number} names the comparison '{unknown[0]}', which the rule does not have."
+                + did_you_mean(unknown[0], comparison_ids)
+            )
 
 
 def _check_weight(model: Similarity) -> None:

@@ -1,6 +1,7 @@
 """Scores pairs of rows by a rule. NaN is a missing score."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -13,8 +14,14 @@ from sericin.kg.operators.measuring.ragged import Floats, Ints
 
 
 class Scorer:
-    def __init__(self, rule: CompiledRule, source: Side, target: Side) -> None:
+    """`prepared` has the comparisons, by position, that need no preparing."""
+
+    def __init__(
+        self, rule: CompiledRule, source: Side, target: Side, prepared: Mapping[int, Compared] | None = None
+    ) -> None:
         def prepare(each: CompiledComparison) -> Compared:
+            if prepared and each.position in prepared:
+                return prepared[each.position]
             return each.measure.compare(source.columns[each.position], target.columns[each.position], each.threshold)
 
         self.source_count, self.target_count = len(source), len(target)
@@ -39,10 +46,15 @@ class Scorer:
             scores = np.full(len(sources), np.nan)
             scores[present] = self._compare(node, sources[present], targets[present], floor)
             return scores
-        distances = self.compared[node.position].distances(sources, targets, node.limit(floor))
+        compared = self.compared[node.position]
+        distances = compared.distances(sources, targets, node.limit(floor))
         if node.threshold == 0:
-            return np.where(distances == 0, 1.0, -1.0)
-        return 1 - np.fmin(distances, 2 * node.threshold) / node.threshold
+            scores = np.where(distances == 0, 1.0, -1.0)
+        else:
+            scores = 1 - np.fmin(distances, 2 * node.threshold) / node.threshold
+        if compared.may_abstain:
+            scores[np.isnan(distances)] = np.nan
+        return scores
 
     def _aggregate(self, node: CompiledAggregation, sources: Ints, targets: Ints, floor: float) -> Floats:
         if not node.inputs:

@@ -35,26 +35,34 @@ def read_side(
         evaluated = evaluate_inputs(inputs, shape, batch)
         return Side(batch.uris, [each.values for each in evaluated]), [each.first_errors() for each in evaluated]
 
-    parts: list[Side] = []
+    parts = list(map_in_order(reduce, batches))
+    warn_of_failures(inputs, [(part.uris, errors) for part, errors in parts], warn)
+    return joined([part for part, _ in parts], len(inputs))
+
+
+def warn_of_failures(
+    inputs: Sequence[CompiledInput],
+    batches: Iterable[tuple[pl.Series, Sequence[pl.Series | None]]],
+    warn: Callable[[str], None],
+) -> None:
+    """Each batch is its URIs, and the errors of each input."""
     failures: dict[str, tuple[int, str]] = {}
-    for part, errors in map_in_order(reduce, batches):
-        parts.append(part)
+    for uris, errors in batches:
         for each, messages in zip(inputs, errors, strict=True):
             if messages is not None and (failed := messages.count()):
                 row = messages.is_not_null().arg_true()[0]
-                count, first = failures.get(each.operator_id, (0, f"{part.uris[row]}: {messages[row]}"))
+                count, first = failures.get(each.operator_id, (0, f"{uris[row]}: {messages[row]}"))
                 failures[each.operator_id] = count + failed, first
     for operator_id, (count, first) in failures.items():
         warn(f"An operator in the input '{operator_id}' failed for {count:,} of the entities, first for {first}")
-    return joined(parts, len(inputs))
 
 
 def joined(parts: Sequence[Side], columns: int) -> Side:
-    uris = _concatenated([part.uris for part in parts])
-    return Side(uris, [_concatenated([part.columns[position] for part in parts]) for position in range(columns)])
+    uris = concatenated([part.uris for part in parts])
+    return Side(uris, [concatenated([part.columns[position] for part in parts]) for position in range(columns)])
 
 
-def _concatenated(parts: Sequence[Column]) -> Column:
+def concatenated(parts: Sequence[Column]) -> Column:
     if not all(map(is_single, parts)):
         parts = [as_lists(part) for part in parts]
     return pl.concat(parts, rechunk=True) if parts else constant(None, 0)

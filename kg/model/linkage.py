@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
+from typing import Literal
 
 from sericin.kg.model.inputs import Input, Parameters
 from sericin.kg.model.metadata import Layout
@@ -30,6 +31,28 @@ class Aggregation:
 
 
 type Similarity = Comparison | Aggregation
+type Take = Literal["value", "start", "end", "firstWord", "lastWord", "rarestWord"]
+# `oneToMany` lets a source have several targets. `clusters` is for one table that is linked with itself.
+type Cardinality = Literal["oneToOne", "oneToMany", "manyToOne", "manyToMany", "clusters"]
+
+
+@dataclass(frozen=True, slots=True)
+class KeyPart:
+    comparison: str  # the id of the comparison whose inputs give the texts
+    take: Take = "value"
+
+
+@dataclass(frozen=True, slots=True)
+class CandidateKey:
+    parts: tuple[KeyPart, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CandidateSelection:
+    """The only pairs that are scored. Unlike the blocking of other rules, this may lose links."""
+
+    keys: tuple[CandidateKey, ...] = ()
+    nearest: int = 0  # for each entity, this many of the most alike
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -40,6 +63,9 @@ class LinkageRule:
     exclude_self_references: bool = False
     limit: int | None = None  # links per source
     unambiguous: bool | None = None
+    candidates: CandidateSelection | None = None
+    cardinality: Cardinality | None = None
+    apply_reference_links: bool = False  # labels overrule the scores
     layout: Layout = Layout()
 
 
@@ -61,6 +87,9 @@ class ReferenceLinks:
         if label:
             groups[label].add(pair)
         return ReferenceLinks(**{name: tuple(sorted(pairs)) for name, pairs in groups.items()})
+
+
+NO_REFERENCES = ReferenceLinks()
 
 
 def walk_similarities(root: Similarity) -> Iterator[Similarity]:

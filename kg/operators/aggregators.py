@@ -191,6 +191,81 @@ class FirstNonEmpty(Aggregator):
         return all_of(each.missing for each in inputs)
 
 
+@aggregator(
+    "evidence",
+    "Evidence",
+    "Probability",
+    Example([0.75], 2.0, {"points": "0:-2, 0.5:0, 1:4"}),
+    Example([None], -0.5, {"missing": "-0.5"}),
+)
+class Evidence(Aggregator):
+    """Turns the score of its one input into log odds, along straight lines between the given points."""
+
+    takes_one = True
+
+    def __init__(
+        self,
+        *,
+        points: Annotated[str, "Pairs of score and log odds, by rising score."] = "0:-3, 1:3",
+        missing: Annotated[float, "The log odds if the score is missing."] = 0.0,
+    ) -> None:
+        try:
+            self._scores, self._odds = np.array([each.split(":") for each in points.split(",")], np.float64).T
+        except ValueError:
+            raise InvalidInputError(f"The parameter 'points' must be like '0:-3, 1:3', not '{points}'.") from None
+        if not np.isfinite([self._scores, self._odds]).all() or (np.diff(self._scores) <= 0).any():
+            raise InvalidInputError(f"The 'points' must be finite, and their scores must rise: '{points}'.")
+        self._missing = _finite("missing", missing)
+
+    def combine(self, scores: Floats, weights: Floats) -> Floats:
+        return np.where(np.isnan(scores[0]), self._missing, np.interp(scores[0], self._scores, self._odds))
+
+    def needs(self, at_least: float, inputs: Sequence[Scored]) -> Condition:
+        return Anything()
+
+    def missing(self, inputs: Sequence[Scored]) -> Condition:
+        return NOTHING
+
+    def magnitude(self, inputs: Sequence[Scored]) -> float:
+        return max(abs(self._missing), float(np.abs(self._odds).max()))
+
+
+@aggregator("probability", "Probability", "Probability", Example([2.0, None, -2.0], 0.5), Example([-1.0986], -0.75))
+class Probability(Aggregator):
+    """Adds the weighted log odds of its inputs to a prior, and gives the probability of a match. Below the threshold
+    it gives the probability less 1, so the pair does not link. A missing score adds nothing."""
+
+    def __init__(
+        self,
+        *,
+        prior: Annotated[float, "The log odds of a pair about which nothing is known."] = 0.0,
+        threshold: Annotated[float, "The lowest probability that links."] = 0.5,
+    ) -> None:
+        if not 0 < threshold <= 1:
+            raise InvalidInputError(f"The parameter 'threshold' must be above 0 and at most 1, not {threshold}.")
+        self.prior, self.threshold = _finite("prior", prior), threshold
+
+    def log_odds(self, scores: Floats, weights: Floats) -> Floats:
+        return np.asarray(self.prior + weights @ np.nan_to_num(scores))
+
+    def combine(self, scores: Floats, weights: Floats) -> Floats:
+        probabilities = probability_of(self.log_odds(scores, weights))
+        return np.asarray(probabilities - (probabilities < self.threshold))
+
+    def needs(self, at_least: float, inputs: Sequence[Scored]) -> Condition:
+        return Anything()
+
+    def missing(self, inputs: Sequence[Scored]) -> Condition:
+        return NOTHING
+
+    def magnitude(self, inputs: Sequence[Scored]) -> float:
+        return 1.0
+
+
+def probability_of(log_odds: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
+
+
 def _finite(parameter: str, value: float) -> float:
     if not math.isfinite(value):
         raise InvalidInputError(f"The parameter '{parameter}' must be a finite number, not {value}.")

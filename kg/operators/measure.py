@@ -4,12 +4,16 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sericin.kg.frames.columns import Column
 from sericin.kg.operators.measuring.keys import Blocking
 from sericin.kg.operators.measuring.ragged import Floats, Ints
 from sericin.kg.plugins.parameters import Char
 from sericin.kg.plugins.registry import Registry
+
+if TYPE_CHECKING:
+    from sericin.kg.operators.measuring.wordings import Likeness
 
 # The description of the parameters that only Silk needs, and the defaults of two of them.
 UNUSED = "Tunes Silk's index, and has no effect here."
@@ -22,6 +26,7 @@ class Compared(ABC):
     """The values of all sources and all targets, prepared for one measure. It is used from several threads at once."""
 
     cost = 0.3  # of one distance, where making and looking up one key costs 1
+    may_abstain = False  # a distance of NaN is then a missing score, and otherwise infinitely far
 
     @abstractmethod
     def distances(self, sources: Ints, targets: Ints, limit: float) -> Floats:
@@ -41,6 +46,7 @@ class Measure:
     compare: Compare[Compared]
     blocks_below: float = math.inf  # for a limit from here on, no key can rule out a pair
     counts_values: bool = False  # a distance depends on the values of the other entities too
+    likeness: Likeness | None = None  # of a measure on folded texts, whose preparation can be shared
 
 
 MEASURES = Registry[Measure](

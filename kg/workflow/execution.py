@@ -8,7 +8,8 @@ import polars as pl
 
 from sericin.kg.datasets.dataset import Source, Staged, Staging
 from sericin.kg.frames.entities import Entities
-from sericin.kg.linking.engine import CompiledRule, compile_rule, find_links
+from sericin.kg.linking.engine import CompiledRule, compile_rule
+from sericin.kg.linking.tasks import task_links
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError
 from sericin.kg.model.reports import RunReport
 from sericin.kg.model.tasks import DatasetTask, LinkingTask, TransformTask, UnloadedTask, kind_of, output_ids
@@ -154,8 +155,6 @@ def linked(
     progress: Progress,
 ) -> Iterator[pl.DataFrame]:
     """Fills in `report` as it goes."""
-    if task.rule.operator is None:
-        raise InvalidInputError(f"The linking task '{task.id}' has no rule yet.")
     started = time.monotonic()
     report.count, report.unit = 0, "links"
 
@@ -166,8 +165,7 @@ def linked(
             )
         progress((fraction, message))
 
-    sides = source.read(task.source, rule.source_shape), target.read(task.target, rule.target_shape)
-    for frame in find_links(rule, *sides, progress=advance, warn=context.warn):
+    for frame in task_links(task, rule, source, target, context, advance):
         report.count += frame.height
         if task.link_limit and 0 < task.link_limit < report.count:
             raise LimitExceededError(

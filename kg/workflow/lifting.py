@@ -96,9 +96,7 @@ def lifted_project(
     source: DatasetTask, context: PluginContext, base: str, key: str | None, *, for_rdf_xml: bool = False
 ) -> Project:
     """`source` must have the id `source`. Each transform writes a graph of its own."""
-    if not are_iris(pl.Series([base])).item():
-        raise InvalidInputError(f"The base '{base}' is not an absolute IRI, such as https://example.org/.")
-    base += "" if base.endswith(("/", "#", ":")) else "/"
+    base = checked_base(base)
     source = _with_arrays_as_rows(source, context)
     dataset, name = open_dataset(source, context), source.parameters["file"]
     tops = _outline(dataset, source.type)
@@ -121,6 +119,12 @@ def lifted_project(
     if renamed := [iri for natural, iri in rules.properties.items() if iri != natural]:
         context.warn(f"In RDF/XML a property must end in an XML name, so '_' is added, as in <{renamed[0]}>.")
     return project
+
+
+def checked_base(base: str) -> str:
+    if not are_iris(pl.Series([base])).item():
+        raise InvalidInputError(f"The base '{base}' is not an absolute IRI, such as https://example.org/.")
+    return base if base.endswith(("/", "#", ":")) else f"{base}/"
 
 
 def _with_arrays_as_rows(source: DatasetTask, context: PluginContext) -> DatasetTask:

@@ -30,7 +30,14 @@ def try_linkage_rule(
     sources, targets = map(list, read_sides(task, compiled, context))
     stop_at = time.monotonic() + seconds if seconds else None
     frames = find_links(
-        compiled, sources, targets, progress=lambda *_: None, warn=context.warn, stop_after=limit, stop_at=stop_at
+        compiled,
+        sources,
+        targets,
+        progress=lambda *_: None,
+        warn=context.warn,
+        reference_links=task.reference_links,
+        stop_after=limit,
+        stop_at=stop_at,
     )
     pairs = [Pair(*row) for frame in frames for row in frame.select("source", "target").iter_rows()][:limit]
     if with_references:

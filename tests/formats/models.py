@@ -9,7 +9,18 @@ from hypothesis import strategies as st
 
 from sericin.kg.formats.normal_form import normal_project, normal_task
 from sericin.kg.model.inputs import PathInput, TransformInput
-from sericin.kg.model.linkage import Aggregation, Comparison, LinkageRule, Pair, ReferenceLinks
+from sericin.kg.model.linkage import (
+    Aggregation,
+    CandidateKey,
+    CandidateSelection,
+    Cardinality,
+    Comparison,
+    KeyPart,
+    LinkageRule,
+    Pair,
+    ReferenceLinks,
+    Take,
+)
 from sericin.kg.model.mapping import URI, MappingTarget, ObjectRule, ValueKind, ValueRule, ValueType
 from sericin.kg.model.metadata import Layout, Metadata, NodePosition, StickyNote
 from sericin.kg.model.names import RDF_TYPE, XSD
@@ -21,6 +32,12 @@ from sericin.kg.model.workflows import WorkflowNode, WorkflowTask
 
 EX = "https://example.org/terms/"
 PREFIXES = {"ex": EX}
+
+key_parts = st.builds(KeyPart, st.sampled_from(["a", "b"]), st.sampled_from(get_args(Take.__value__)))
+candidate_keys = st.builds(CandidateKey, st.lists(key_parts, min_size=1, max_size=2).map(tuple))
+candidate_selections = st.builds(
+    CandidateSelection, keys=st.lists(candidate_keys, max_size=2).map(tuple), nearest=st.integers(0, 9)
+)
 
 
 def seeded(examples):
@@ -221,6 +238,9 @@ tasks = st.one_of(
             exclude_self_references=st.booleans(),
             limit=optional(st.integers(1, 9)),
             unambiguous=optional(st.booleans()),
+            candidates=optional(candidate_selections),
+            cardinality=optional(st.sampled_from(get_args(Cardinality.__value__))),
+            apply_reference_links=st.booleans(),
             layout=layouts,
         ),
         output=optional(task_ids),
@@ -378,4 +398,8 @@ WORKFLOW = WorkflowTask(
     replaceable_outputs=("graph",),
 )
 _REQUEST = CustomTask(id="ask", type="RestOperator", parameters={"url": "https://example.org/"})
-AUTOMATED_LIBRARY = LIBRARY.with_task(WORKFLOW).with_task(_REQUEST)
+_CANDIDATES = CandidateSelection(keys=(CandidateKey((KeyPart("titles", "start"),)),), nearest=5)
+_LEARNED = LinkingTask(
+    id="learned", rule=LinkageRule(candidates=_CANDIDATES, cardinality="oneToOne", apply_reference_links=True)
+)
+AUTOMATED_LIBRARY = LIBRARY.with_task(WORKFLOW).with_task(_REQUEST).with_task(_LEARNED)

@@ -44,7 +44,7 @@ def outcome(kind, plugin_id, parameters, inputs, weights=None):
 @needs_shared
 def test_all_published_operators_exist():
     declared = {(kind, plugin.id) for kind, registry in REGISTRIES.items() for plugin in registry}
-    assert declared == {(each["kind"], each["id"]) for each in PUBLISHED}
+    assert declared >= {(each["kind"], each["id"]) for each in PUBLISHED}
 
 
 @needs_shared

@@ -49,7 +49,7 @@ def sharing_a_key(blocking):
 
 
 def test_every_measure_is_sampled():
-    assert set(USAGES) == {plugin.id for plugin in MEASURES}
+    assert set(USAGES) == {plugin.id for plugin in MEASURES if plugin.category != "Folded text"}  # no keys
 
 
 @pytest.mark.parametrize("metric", USAGES)

@@ -11,7 +11,19 @@ from sericin.kg.formats.json.inputs import WireInput, write_input
 from sericin.kg.formats.normal_form import normal_linkage_rule, normal_reference_links
 from sericin.kg.formats.spellings import full_name
 from sericin.kg.model.errors import located
-from sericin.kg.model.linkage import Aggregation, Comparison, LinkageRule, Pair, ReferenceLinks, Similarity
+from sericin.kg.model.linkage import (
+    Aggregation,
+    CandidateKey,
+    CandidateSelection,
+    Cardinality,
+    Comparison,
+    KeyPart,
+    LinkageRule,
+    Pair,
+    ReferenceLinks,
+    Similarity,
+    Take,
+)
 from sericin.kg.model.names import SAME_AS, Prefixes, resolve
 
 
@@ -62,12 +74,29 @@ class WireFilter(Wire):
     unambiguous: bool | None = None
 
 
+class WireKeyPart(Wire):
+    comparison: str
+    take: Take = "value"
+
+
+class WireCandidates(Wire):
+    keys: tuple[tuple[WireKeyPart, ...], ...] = ()
+    nearest: int = 0
+
+    def read(self) -> CandidateSelection:
+        keys = (CandidateKey(tuple(KeyPart(part.comparison, part.take) for part in parts)) for parts in self.keys)
+        return CandidateSelection(keys=tuple(keys), nearest=self.nearest)
+
+
 class WireLinkageRule(WireCanvas):
     operator: WireSimilarity | None = None
     filter: WireFilter = Field(default_factory=WireFilter)
     link_type: str = ""
     inverse_link_type: str = ""
     exclude_self_references: bool = False
+    candidates: WireCandidates | None = None
+    cardinality: Cardinality | None = None
+    apply_reference_links: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -88,6 +117,9 @@ class WireLinkageRule(WireCanvas):
             exclude_self_references=self.exclude_self_references,
             limit=self.filter.limit,
             unambiguous=self.filter.unambiguous,
+            candidates=self.candidates.read() if self.candidates else None,
+            cardinality=self.cardinality,
+            apply_reference_links=self.apply_reference_links,
             layout=self.read_layout(),
         )
 
@@ -103,8 +135,20 @@ def write_linkage_rule(rule: LinkageRule, prefixes: Prefixes) -> Json:
         "linkType": full_name(rule.link_type),
         "inverseLinkType": rule.inverse_link_type and full_name(rule.inverse_link_type),
         "excludeSelfReferences": rule.exclude_self_references,
+        **_write_additions(rule),
         **write_layout(rule.layout),
     }
+
+
+def _write_additions(rule: LinkageRule) -> Json:
+    """What Silk does not have is written only where it is set."""
+    fields: Json = {"cardinality": rule.cardinality, "applyReferenceLinks": rule.apply_reference_links}
+    if rule.candidates:
+        keys = [
+            [{"comparison": part.comparison, "take": part.take} for part in key.parts] for key in rule.candidates.keys
+        ]
+        fields["candidates"] = {"keys": keys, "nearest": rule.candidates.nearest}
+    return {name: value for name, value in fields.items() if value}
 
 
 def _write_similarity(operator: Similarity, prefixes: Prefixes) -> Json:

@@ -21,7 +21,18 @@ from sericin.kg.formats.rdf.nodes import (
 )
 from sericin.kg.formats.rdf.values import BOOLEAN, DOUBLE, INTEGER, NAME, PATH, TEXT, TIME, one_of
 from sericin.kg.model.inputs import PathInput, TransformInput
-from sericin.kg.model.linkage import Aggregation, Comparison, LinkageRule, Pair, ReferenceLinks
+from sericin.kg.model.linkage import (
+    Aggregation,
+    CandidateKey,
+    CandidateSelection,
+    Cardinality,
+    Comparison,
+    KeyPart,
+    LinkageRule,
+    Pair,
+    ReferenceLinks,
+    Take,
+)
 from sericin.kg.model.mapping import MappingTarget, ObjectRule, ValueKind, ValueRule, ValueType
 from sericin.kg.model.metadata import Layout, Metadata, NodePosition, StickyNote
 from sericin.kg.model.names import RDFS
@@ -47,6 +58,10 @@ _SIMILARITIES = (Comparison, Aggregation)
 
 def _flag(name: str) -> Value:
     return Value(SN + name, BOOLEAN, absent=False)
+
+
+def _key_part_name(part: KeyPart) -> str:
+    return f"{part.comparison}-{part.take}"
 
 
 def _pair_key(pair: Pair) -> str:
@@ -282,9 +297,33 @@ NODE_TYPES = (
             "exclude_self_references": _flag("excludeSelfReferences"),
             "limit": Value(SN + "linksPerSource", INTEGER, None),
             "unambiguous": Value(SN + "unambiguous", BOOLEAN, None),
+            "candidates": Child(SN + "candidateSelection", (CandidateSelection,), optional=True),
+            "cardinality": Value(SN + "cardinality", one_of(Cardinality), None),
+            "apply_reference_links": _flag("applyReferenceLinks"),
             "layout": _LAYOUT,
         },
         key=lambda _: "linkage",
+    ),
+    NodeType(
+        CandidateSelection,
+        SN + "CandidateSelection",
+        "candidates",
+        {"keys": Children(SN + "candidateKey", (CandidateKey,)), "nearest": Value(SN + "nearest", INTEGER, 0)},
+        key=lambda _: "selection",
+    ),
+    NodeType(
+        CandidateKey,
+        SN + "CandidateKey",
+        "key",
+        {"parts": Children(SN + "keyPart", (KeyPart,))},
+        key=lambda key: ".".join(map(_key_part_name, key.parts)),
+    ),
+    NodeType(
+        KeyPart,
+        SN + "KeyPart",
+        "part",
+        {"comparison": Value(SN + "comparisonId", TEXT), "take": Value(SN + "take", one_of(Take))},
+        key=_key_part_name,
     ),
     NodeType(
         Comparison,

@@ -1,5 +1,7 @@
 """Linkage rules in XML."""
 
+from typing import Any, get_args
+
 from sericin.kg.formats.normal_form import normal_linkage_rule
 from sericin.kg.formats.xml.annotations import layout_elements, read_layout
 from sericin.kg.formats.xml.elements import (
@@ -23,7 +25,17 @@ from sericin.kg.formats.xml.inputs import (
     read_parameters,
 )
 from sericin.kg.model.errors import InvalidInputError
-from sericin.kg.model.linkage import Aggregation, Comparison, LinkageRule, Similarity
+from sericin.kg.model.linkage import (
+    Aggregation,
+    CandidateKey,
+    CandidateSelection,
+    Cardinality,
+    Comparison,
+    KeyPart,
+    LinkageRule,
+    Similarity,
+    Take,
+)
 from sericin.kg.model.names import SAME_AS, Prefixes, resolve
 
 _SIMILARITY_TAGS = ("Aggregate", "Compare")
@@ -39,7 +51,7 @@ def write_linkage_rule(rule: LinkageRule, prefixes: Prefixes | None = None) -> b
 
 
 def linkage_rule_of(element: Element, prefixes: Prefixes) -> LinkageRule:
-    roots = operands(element, _SIMILARITY_TAGS, ["Filter", "RuleLayout", "UiAnnotations"])
+    roots = operands(element, _SIMILARITY_TAGS, ["Filter", "Candidates", "RuleLayout", "UiAnnotations"])
     with at(element):
         if len(roots) > 1:
             raise InvalidInputError(f"a rule has one root, not {len(roots)}. Put them in an <Aggregate>.")
@@ -52,8 +64,37 @@ def linkage_rule_of(element: Element, prefixes: Prefixes) -> LinkageRule:
         exclude_self_references=bool(flag(element, "excludeSelfReferences")),
         limit=integer(element.find("Filter"), "limit"),
         unambiguous=flag(element.find("Filter"), "unambiguous"),
+        candidates=_candidates(element.find("Candidates")),
+        cardinality=_choice(element, "cardinality", Cardinality),
+        apply_reference_links=bool(flag(element, "applyReferenceLinks")),
         layout=read_layout(element),
     )
+
+
+def _choice(element: Element, name: str, choices: Any) -> Any:
+    value, allowed = attribute(element, name, ""), get_args(choices.__value__)
+    if value and value not in allowed:
+        with at(element):
+            raise InvalidInputError(f"'{name}' must be one of {', '.join(allowed)}, not '{value}'.")
+    return value or None
+
+
+def _candidates(element: Element | None) -> CandidateSelection | None:
+    def part(element: Element) -> KeyPart:
+        return KeyPart(attribute(element, "comparison"), _choice(element, "take", Take) or "value")
+
+    if element is None:
+        return None
+    keys = (CandidateKey(tuple(map(part, operands(key, ["Part"])))) for key in operands(element, ["Key"]))
+    return CandidateSelection(keys=tuple(keys), nearest=integer(element, "nearest") or 0)
+
+
+def _candidates_element(selection: CandidateSelection) -> Element:
+    keys = (
+        build("Key", {}, *(build("Part", {"comparison": part.comparison, "take": part.take}) for part in key.parts))
+        for key in selection.keys
+    )
+    return build("Candidates", {"nearest": selection.nearest}, *keys)
 
 
 def _similarity(element: Element, prefixes: Prefixes) -> Similarity:
@@ -84,12 +125,15 @@ def linkage_rule_element(rule: LinkageRule) -> Element:
         "linkType": f"<{rule.link_type}>",
         "inverseLinkType": f"<{rule.inverse_link_type}>" if rule.inverse_link_type else None,
         "excludeSelfReferences": rule.exclude_self_references,
+        "cardinality": rule.cardinality,
+        "applyReferenceLinks": rule.apply_reference_links or None,
     }
     return build(
         "LinkageRule",
         attributes,
         _similarity_element(rule.operator) if rule.operator else None,
         build("Filter", {"limit": rule.limit, "unambiguous": rule.unambiguous}),
+        _candidates_element(rule.candidates) if rule.candidates else None,
         *layout_elements(rule.layout),
     )
 

@@ -1,0 +1,95 @@
+"""From scored pairs to links: by threshold, by rivalry or by clusters, and by what the labels say."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sericin.kg.linking.clustering import average_linkage, components, pairs_within
+from sericin.kg.linking.rivalry import CERTAIN, handicaps, winners
+from sericin.kg.linking.tables import Tables
+from sericin.kg.model.linkage import Cardinality, ReferenceLinks
+from sericin.kg.operators.aggregators import probability_of
+from sericin.kg.operators.measuring.ragged import Floats, Ints
+
+
+@dataclass(frozen=True, slots=True)
+class Labels:
+    """Pairs of rows, each as one number (`packed`), and whether it is a match."""
+
+    pairs: Ints
+    matches: NDArray[np.bool]
+
+    @classmethod
+    def of(cls, links: ReferenceLinks, tables: Tables) -> Labels:
+        positions, sources, targets = tables.rows((*links.negative, *links.positive))
+        pairs, first = np.unique(packed(sources, targets), return_index=True)
+        return cls(pairs, positions[first] >= len(links.negative))
+
+    def verdicts(self, pairs: Ints) -> Floats:
+        """1 for a match, -1 for none, and 0 for a pair without a label."""
+        return np.isin(pairs, self.pairs[self.matches]) * 1.0 - np.isin(pairs, self.pairs[~self.matches])
+
+
+NO_LABELS = Labels(np.zeros(0, np.int64), np.zeros(0, np.bool))
+
+
+def packed(sources: Ints, targets: Ints) -> Ints:
+    return sources << 32 | targets
+
+
+def unpacked(pairs: Ints) -> tuple[Ints, Ints]:
+    return pairs >> 32, pairs & 0xFFFFFFFF
+
+
+def probabilities(pairs: Ints, log_odds: Floats, cardinality: Cardinality | None, labels: Labels = NO_LABELS) -> Floats:
+    """Of each pair beside its rivals."""
+    verdicts = labels.verdicts(pairs)
+    log_odds = np.where(verdicts, verdicts * CERTAIN, log_odds)
+    found = probability_of(log_odds - handicaps(*unpacked(pairs), log_odds, cardinality))
+    return np.where(verdicts, verdicts > 0, found)
+
+
+def linked(
+    pairs: Ints, scores: Floats, threshold: float, cardinality: Cardinality | None, labels: Labels
+) -> NDArray[np.bool]:
+    verdicts = labels.verdicts(pairs)
+    found = verdicts > 0
+    passing = np.flatnonzero(found | ((scores >= threshold) & (verdicts == 0)))
+    found[passing] |= winners(*unpacked(pairs[passing]), np.where(found, np.inf, scores)[passing], cardinality)
+    return found
+
+
+def implied_pairs(count: int, pairs: Ints, scores: Floats, threshold: float) -> Ints:
+    """The further pairs to score before clustering: those that a chain of links connects."""
+    within = packed(*pairs_within(components(count, *unpacked(pairs[scores >= threshold])), sampled=True))
+    return within[~contains(pairs, within)]
+
+
+def contains(known: Ints, pairs: Ints) -> NDArray[np.bool]:
+    if not len(known):
+        return np.zeros(len(pairs), np.bool)
+    known = np.sort(known)
+    return np.asarray(known[np.minimum(np.searchsorted(known, pairs), len(known) - 1)] == pairs)
+
+
+def clusters(count: int, pairs: Ints, scores: Floats, threshold: float, labels: Labels = NO_LABELS) -> Ints:
+    """For each row, the lowest row of its cluster. `pairs` must include the labelled ones.
+
+    A match joins the whole clusters of its rows, unless a label forbids that. Then the rows start out together.
+    """
+    verdicts, (left, right) = labels.verdicts(pairs), unpacked(pairs)
+    scores = np.select([verdicts < 0, verdicts > 0], [-np.inf, 1], scores)
+    chains = components(count, left[scores >= threshold], right[scores >= threshold])
+    inside = chains[left] == chains[right]
+
+    def grown(groups: Ints) -> Ints:
+        return average_linkage(groups, left[inside], right[inside], scores[inside], threshold)
+
+    def obeying(groups: Ints) -> Ints:
+        return average_linkage(groups, *unpacked(labels.pairs), np.where(labels.matches, 1, -np.inf), 0)
+
+    found = obeying(grown(np.arange(count)))
+    if (found[left] != found[right])[verdicts > 0].any():
+        return grown(obeying(np.arange(count)))
+    return found

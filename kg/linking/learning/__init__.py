@@ -1,0 +1,1 @@
+"""Learns a linkage rule from the data alone, and improves it with labels."""

@@ -1,0 +1,258 @@
+"""The learner: made once for two tables, it gives a rule and the next questions for any set of labels."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+
+from sericin.kg.linking import deciding
+from sericin.kg.linking.deciding import Labels, packed, unpacked
+from sericin.kg.linking.learning import training
+from sericin.kg.linking.learning.features import features_of, measured, operator_of
+from sericin.kg.linking.learning.fields import aligned, telling_paths
+from sericin.kg.linking.learning.keys import choose_keys
+from sericin.kg.linking.learning.mixture import Opinion, mixture_opinion
+from sericin.kg.linking.learning.regression import Design, columns_of, fit, log_odds_of, penalty
+from sericin.kg.linking.learning.sampling import draw, nearest_count, strangers
+from sericin.kg.linking.matching import Progress, ignore
+from sericin.kg.linking.rivalry import handicaps, single_sides
+from sericin.kg.linking.tables import Tables
+from sericin.kg.model.errors import InvalidInputError
+from sericin.kg.model.linkage import NO_REFERENCES, CandidateSelection, Cardinality, LinkageRule, Pair, ReferenceLinks
+from sericin.kg.operators.aggregators import probability_of
+from sericin.kg.operators.measuring.ragged import Floats, Ints
+
+_SAMPLED_ROWS, _ENOUGH_MATCHES = 2_000, 150
+_STRANGERS = 1_000
+_GUESS = 0.03  # what a pair without a label counts beside one with
+_CLUSTER_ROUNDS, _MOST_HANDICAP, _RIDGE_WITH_LABELS, _JOIN, _SPLIT = 2, 5.0, 0.1, 0.75, 1.0
+_HARMLESS = 0.005  # the share of the matches that may change when a large table is spared some comparisons
+_DEAREST_FIRST = [
+    "codeConflict",
+    "sharedCode",
+    "gramContainment",
+    "wordCosine",
+    "numberRatio",
+    "abbreviations",
+    "gramCosine",
+    "sharedRarity",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    pair: Pair
+    confidence: float
+
+
+class Learner:
+    """Nothing that it is asked changes it, so to undo a label is to ask again without it."""
+
+    def __init__(
+        self, tables: Tables, *, cardinality: Cardinality | None = None, seed: int = 0, progress: Progress = ignore
+    ) -> None:
+        self.tables, self._random = tables, np.random.default_rng(seed)
+        progress(0.0, "Finding similar records")
+        paths = telling_paths(tables.source), telling_paths(tables.target)
+        for side, table, found in zip(("source", "target"), (tables.source, tables.target), paths, strict=True):
+            if not found:
+                raise InvalidInputError(f"The {side} has no {'values to compare' if len(table) else 'records'}.")
+        self._paths = paths
+        self._train(_SAMPLED_ROWS, cardinality, progress)
+        if not self._sample.whole and self._trained.matches @ self._sample.drawn < _ENOUGH_MATCHES:
+            self._train(6 * _SAMPLED_ROWS, cardinality, progress)
+        self.cardinality = self._trained.cardinality
+        self.candidates = CandidateSelection(nearest=nearest_count(tables))
+        if not self._sample.whole and self._features:
+            progress(0.8, "Choosing keys")
+            self._spare_comparisons()
+            self.candidates = self._chosen_candidates()
+
+    def _train(self, size: int, cardinality: Cardinality | None, progress: Progress) -> None:
+        tables, random = self.tables, self._random
+        sample = self._sample = draw(tables, self._paths, random, size)
+        confident = sample.confident()
+        progress(0.3, "Comparing columns")
+        self.fields = (
+            aligned(tables, self._paths, sample.sources[confident], sample.targets[confident]) if len(confident) else []
+        )
+        self._features = features_of(tables, self.fields, self._paths)
+        self._pairs, self._drawn = sample.pairs, sample.drawn * 1.0
+        self._strangers = self._measured(strangers(tables, sample, random, _STRANGERS))
+        self._matrix = np.vstack([self._measured(self._pairs), self._strangers])
+
+        def mixture() -> Opinion:
+            return mixture_opinion(tables, self.fields, sample, random)
+
+        progress(0.5, "Training")
+        cardinality = "clusters" if tables.are_one else cardinality
+        if not self.fields:
+            nothing = np.append(np.zeros(self._matrix.shape[1] - 1), -10)
+            self._trained = training.Trained(nothing, np.zeros(len(self._pairs)), cardinality or "oneToOne")
+        elif cardinality is None:
+            self._trained = training.between_tables(self._matrix, sample, mixture)
+        elif any(single_sides(cardinality)):
+            self._trained = training.by_rivalry(self._matrix, sample, sample.mutual_best() * 1.0, cardinality)
+        else:
+            matches = probability_of(mixture().log_odds)
+            self._trained = training.Trained(training.imitate(self._matrix, matches, self._drawn), matches, cardinality)
+            if tables.are_one and sample.whole:
+                self._learn_from_clusters()
+
+    def _measured(self, pairs: Ints) -> Design:
+        return measured(self.tables, self._features, pairs)
+
+    def _learn_from_clusters(self) -> None:
+        """The other members of a cluster vouch for the pairs that have too many gaps to show that they match."""
+        count, weights = len(self.tables.source), self._trained.weights
+        matches = probability_of(log_odds_of(self._matrix, weights))[: len(self._pairs)]
+        more = deciding.implied_pairs(count, self._pairs, matches, 0.5)
+        more = more[:: len(more) // len(self._pairs) + 1]
+        self._matrix = np.vstack([self._matrix[: len(self._pairs)], self._measured(more), self._strangers])
+        self._pairs, self._drawn = np.append(self._pairs, more), np.ones(len(self._pairs) + len(more))
+        for _ in range(_CLUSTER_ROUNDS):
+            matches = probability_of(log_odds_of(self._matrix, weights))[: len(self._pairs)]
+            groups = deciding.clusters(count, self._pairs, matches, 0.5)
+            matches = (matches + np.equal(*(groups[rows] for rows in unpacked(self._pairs)))) / 2
+            weights = training.imitate(self._matrix, matches, self._drawn, weights)
+        self._trained = replace(self._trained, weights=weights, matches=matches)
+
+    def _spare_comparisons(self) -> None:
+        """The dearest go first, as long as the others come to the same links."""
+        count, trained = len(self._pairs), self._trained
+        log_odds = log_odds_of(self._matrix, trained.weights)
+        rows = np.flatnonzero((log_odds > -7) | (np.arange(len(log_odds)) % 8 == 0))
+        counts, wanted = np.where(log_odds[rows] > -7, 1, 8.0), probability_of(log_odds[rows])
+        kept, weights = np.ones(len(self._features), np.bool), trained.weights
+        groups = [np.array([each.of_record or each.field.repeats for each in self._features])]
+        groups += [np.array([each.metric == metric for each in self._features]) for metric in _DEAREST_FIRST]
+        fields = {each.field for each in self._features if not each.field.repeats}
+        for group in groups:
+            columns = columns_of(kept & ~group)
+            if not (kept & group).any() or not fields <= {
+                each.field for each in compress(self._features, kept & ~group)
+            }:
+                continue
+            tried = np.zeros(len(weights))
+            tried[columns] = fit(
+                self._matrix[np.ix_(rows, columns)],
+                wanted,
+                counts,
+                0.0,
+                weights[columns],
+                penalty(columns.sum(), training.RIDGE / 10, training.BEND),
+            )
+            matches = deciding.probabilities(self._pairs, log_odds_of(self._matrix, tried)[:count], trained.cardinality)
+            if ((matches > 0.5) != (trained.matches > 0.5)) @ self._drawn <= _HARMLESS * (
+                trained.matches @ self._drawn
+            ):
+                kept, weights = kept & ~group, tried
+        self._features = list(compress(self._features, kept))
+        self._matrix = np.ascontiguousarray(self._matrix[:, columns_of(kept)])
+        self._trained = replace(trained, weights=weights[columns_of(kept)])
+
+    def _chosen_candidates(self) -> CandidateSelection:
+        matches = self._pairs[self._trained.matches * self._drawn > 0.5]
+        if not len(matches):
+            return CandidateSelection(nearest=1)
+        keys, found = choose_keys(
+            self.tables, self._features, matches, self._random, settling=self.cardinality == "oneToOne"
+        )
+        # The search for the nearest costs more than all keys, so the larger the tables, the more it must bring.
+        enough = 0.995 if len(self.tables.source) + len(self.tables.target) < 200_000 else 0.97
+        return CandidateSelection(keys=keys, nearest=0 if found >= enough and len(matches) >= _ENOUGH_MATCHES else 5)
+
+    def rule(self, labels: ReferenceLinks = NO_REFERENCES) -> LinkageRule:
+        weights, _, matches = self._taught(Labels.of(labels, self.tables))
+        threshold = (
+            0.5
+            if self.cardinality == "clusters"
+            else training.best_threshold(matches[: len(self._drawn)] * self._drawn)
+        )
+        keyed = {part.comparison for key in self.candidates.keys for part in key.parts}
+        keyed |= {each.id for each in self._features if each.of_record and each.metric == "gramCosine"} or {
+            self._features[0].id
+        }
+        log_odds = log_odds_of(self._matrix, self._trained.weights)
+        doubt = np.exp(np.abs(log_odds).min() - np.abs(log_odds))
+        return LinkageRule(
+            operator=operator_of(self._features, weights, doubt @ self._matrix / doubt.sum(), threshold, keyed),
+            exclude_self_references=self.tables.are_one,
+            candidates=self.candidates,
+            cardinality=self.cardinality,
+            apply_reference_links=True,
+        )
+
+    @cached_property
+    def _guesses(self) -> tuple[Design, Floats]:
+        """The pairs that hold the weights where training left them: those that were not obvious."""
+        log_odds = log_odds_of(self._matrix, self._trained.weights)
+        rows = np.argsort(np.abs(log_odds), kind="stable")[:8_000]
+        return self._matrix[rows], probability_of(log_odds[rows])
+
+    def _taught(self, labels: Labels) -> tuple[Floats, Ints, Floats]:
+        """The weights after these labels, the pairs of the sample and the labels, and their probabilities."""
+        weights, matrix = self._trained.weights, self._matrix[: len(self._pairs)]
+        more = labels.pairs[~np.isin(labels.pairs, self._pairs)]
+        pairs, extra = np.append(self._pairs, more), self._measured(more) if len(more) else matrix[:0]
+
+        def log_odds() -> Floats:
+            return np.append(log_odds_of(matrix, weights), log_odds_of(extra, weights))
+
+        if len(labels.pairs):
+            verdicts = labels.verdicts(pairs)
+            rows, (guessed, guesses) = np.flatnonzero(verdicts), self._guesses
+            both = np.vstack([matrix[rows[rows < len(matrix)]], extra, guessed])
+            outcomes, counts = np.append(verdicts[rows] > 0, guesses), np.repeat([1, _GUESS], [len(rows), len(guesses)])
+            rivals = np.minimum(handicaps(*unpacked(pairs), log_odds(), self.cardinality)[rows], _MOST_HANDICAP)
+            ridge = penalty(len(weights), _RIDGE_WITH_LABELS, training.BEND)
+            weights = fit(both, outcomes, counts, np.pad(-rivals, (0, len(guesses))), weights, ridge, weights)
+        return weights, pairs, deciding.probabilities(pairs, log_odds(), self.cardinality, labels)
+
+    def questions(self, labels: ReferenceLinks = NO_REFERENCES, count: int = 1) -> list[Question]:
+        """The pairs whose answers would help most, of which no two share a record. `unlabeled` ones are not asked."""
+        known = Labels.of(labels, self.tables)
+        _, pairs, matches = self._taught(known)
+        sources, targets = unpacked(pairs)
+        if self.tables.are_one:
+            groups = deciding.clusters(len(self.tables.source), pairs, matches, 0.5, known)
+            worth = _worth_in_clusters(pairs, matches, groups, known)
+        else:
+            links = deciding.linked(pairs, matches, 0.5, self.cardinality, known)
+            worth = np.where(links, 1 - matches, matches) * np.pad(self._drawn, (0, len(pairs) - len(self._drawn)))
+        worth[np.isin(pairs, np.append(known.pairs, packed(*self.tables.rows(labels.unlabeled)[1:])))] = -1
+        questions: list[Question] = []
+        asked: set[tuple[bool, int]] = set()
+        for at in np.argsort(-worth, kind="stable")[: int((worth >= 0).sum())]:
+            source, target = int(sources[at]), int(targets[at])
+            if len(questions) >= count:
+                break
+            if asked.isdisjoint(rows := {(True, source), (self.tables.are_one, target)}):
+                asked |= rows
+                questions.append(
+                    Question(Pair(self.tables.source.uris[source], self.tables.target.uris[target]), float(matches[at]))
+                )
+        return questions
+
+
+def _worth_in_clusters(pairs: Ints, matches: Floats, groups: Ints, labels: Labels) -> Floats:
+    """The links that an answer is expected to put right."""
+    left, right = (groups[rows] for rows in unpacked(pairs))
+    sizes = np.bincount(groups)
+    _, between, counts = np.unique(
+        packed(np.minimum(left, right), np.maximum(left, right)), return_inverse=True, return_counts=True
+    )
+    verdicts = labels.verdicts(pairs)
+    means, denied = np.bincount(between, matches) / counts, np.bincount(between, verdicts < 0) > 0
+    to_join = (means * ~denied)[between] * (sizes[left] * sizes[right]) ** _JOIN * (0.9 + 0.1 * matches)
+    # Within a cluster, a member is in doubt until a label vouches for it.
+    inside, rows = left == right, unpacked(pairs)
+    members = np.concatenate([each[inside] for each in rows])
+    doubts = np.bincount(members, np.tile(1 - matches[inside], 2), len(groups)) / np.maximum(
+        np.bincount(members, minlength=len(groups)), 1
+    )
+    vouched = np.bincount(np.concatenate([each[verdicts > 0] for each in rows]), minlength=len(groups))
+    doubts = doubts * 0.3**vouched
+    to_split = np.maximum(doubts[rows[0]], doubts[rows[1]]) * (1 - matches) * sizes[left] ** _SPLIT
+    return np.where(inside, to_split, to_join)

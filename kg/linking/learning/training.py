@@ -1,0 +1,122 @@
+"""Fits weights without labels, and finds the cardinality."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from sericin.kg.linking.deciding import probabilities
+from sericin.kg.linking.learning.mixture import Opinion
+from sericin.kg.linking.learning.regression import Design, fit, log_odds_of, penalty
+from sericin.kg.linking.learning.sampling import Sample
+from sericin.kg.linking.rivalry import ranks, single_sides
+from sericin.kg.model.linkage import Cardinality
+from sericin.kg.operators.aggregators import probability_of
+from sericin.kg.operators.measuring.ragged import Floats
+
+RIDGE, BEND = 0.05, 3.0
+_MOST_ROUNDS = 25
+_STEADY = 0.035  # the rounds end when less than this share of the matches moves
+_LEAST_ROUNDS = 4
+_SHARPENING = 1.05  # makes up for what the ridge takes from the weights in each round
+_SECOND_PARTNERS = 0.025  # a side has several partners if more than this share of the matches shows that
+_CLEAR = 2.5  # log odds
+_CLOSE_AGREEMENT = 0.72
+_BY_SINGLE_SIDES: dict[tuple[bool, bool], Cardinality] = {
+    single_sides(each): each for each in ("oneToOne", "oneToMany", "manyToOne", "manyToMany")
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Trained:
+    weights: Floats
+    matches: Floats  # the probability of each pair of the sample
+    cardinality: Cardinality
+
+
+def imitate(matrix: Design, outcomes: Floats, counts: Floats, start: Floats | None = None) -> Floats:
+    """The rows of `matrix` beyond the `outcomes` are known not to match."""
+    more, size = len(matrix) - len(outcomes), matrix.shape[1]
+    outcomes, counts = np.pad(outcomes, (0, more)), np.pad(counts, (0, more), constant_values=1)
+    return fit(matrix, outcomes, counts, 0.0, np.zeros(size) if start is None else start, penalty(size, RIDGE, BEND))
+
+
+def by_rivalry(matrix: Design, sample: Sample, start: Floats, cardinality: Cardinality) -> Trained:
+    """Expectation maximisation. What sets matches apart is that a row has at most one, where lookalikes come in any
+    number. So a kind of pair that often has rivals loses weight each round, and unrelated tables end with none."""
+    matches, weights, pairs = start, None, sample.pairs
+    for round_number in range(1, _MOST_ROUNDS):
+        weights = imitate(matrix, matches, sample.drawn * 1.0, weights)
+        lifted = weights * _SHARPENING
+        lifted[-1] += _vacancy(sample, matches, cardinality)
+        before, matches = matches, probabilities(pairs, log_odds_of(matrix, lifted)[: len(pairs)], cardinality)
+        if matches.sum() < 0.5 or (
+            round_number >= _LEAST_ROUNDS and np.abs(matches - before).sum() < _STEADY * matches.sum()
+        ):
+            break
+    return Trained(lifted, matches, cardinality)
+
+
+def _vacancy(sample: Sample, matches: Floats, cardinality: Cardinality) -> float:
+    """What a pair gains in log odds from knowing that its rows have no other partner."""
+    sides = zip((sample.source_rows, sample.target_rows), single_sides(cardinality), strict=True)
+    return -sum(float(np.log(max(1 - matches @ sample.drawn / len(rows), 0.02))) for rows, single in sides if single)
+
+
+def between_tables(matrix: Design, sample: Sample, mixture: Callable[[], Opinion]) -> Trained:
+    """Starts from one to one, and gives that up as far as the data contradicts it."""
+    best = sample.mutual_best()
+    strict = by_rivalry(matrix, sample, best * 1.0, "oneToOne")
+    if (strict.matches > 0.5) @ (sample.drawn * 1.0) > 0.6 * (best & sample.drawn).sum():
+        return _relaxed(matrix, sample, strict)
+    # Either few rows have a partner, or most have several.
+    opinion = mixture()
+    likely = probability_of(opinion.log_odds)
+    expected = likely @ (best & sample.drawn)
+
+    def upheld(trained: Trained) -> bool:
+        return bool((trained.matches > 0.5) @ (best & sample.drawn).astype(float) >= 0.6 * expected)
+
+    if upheld(strict):
+        return _relaxed(matrix, sample, strict)
+    halves: tuple[Cardinality, ...] = ("oneToMany", "manyToOne")
+    for cardinality in halves:
+        start = probabilities(sample.pairs, opinion.log_odds, cardinality)
+        if upheld(trained := by_rivalry(matrix, sample, np.maximum(start, best * 0.5), cardinality)):
+            return trained
+    if opinion.agreement < _CLOSE_AGREEMENT or opinion.fields < 2:
+        return strict
+    return Trained(imitate(matrix, likely, sample.drawn * 1.0), likely, "manyToMany")
+
+
+def _relaxed(matrix: Design, sample: Sample, strict: Trained) -> Trained:
+    """Lets a side have several partners if its second best pairs are often as good as matches. Where scores alone
+    leave much in doubt, rivalry is worth more than those pairs."""
+    log_odds = log_odds_of(matrix, strict.weights)[: len(sample.sources)]
+    places = ranks(sample.sources, log_odds), ranks(sample.targets, log_odds)
+    matched = (places[0] == 0) & (places[1] == 0) & sample.drawn & (log_odds > 0)
+    if not matched.any():
+        return strict
+    if (good := np.quantile(log_odds[matched], 0.3)) < _CLEAR:
+        return strict
+    seconds = [
+        (own == 1) & (other == 0) & np.isin(rows, rows[matched])
+        for own, other, rows in zip(places, places[::-1], (sample.sources, sample.targets), strict=True)
+    ]
+    clear = [(each & (log_odds >= good)).sum() for each in seconds]
+    doubtful = [(each & (log_odds < good) & (log_odds > 0)).sum() for each in seconds]
+    source, target = (
+        bool(sure <= max(_SECOND_PARTNERS * matched.sum(), 2, unsure / 2.5))
+        for sure, unsure in zip(clear, doubtful, strict=True)
+    )
+    if source and target:
+        return strict
+    cardinality = _BY_SINGLE_SIDES[source, target]
+    return by_rivalry(matrix, sample, probabilities(sample.pairs, log_odds, cardinality), cardinality)
+
+
+def best_threshold(matches: Floats) -> float:
+    """The best F1 is reached at half its own value. Where much is in doubt, training without labels underrates it."""
+    ordered = np.sort(matches[matches > 0.01])[::-1]
+    f1 = (2 * np.cumsum(ordered) / (np.arange(1, len(ordered) + 1) + ordered.sum())).max(initial=0)
+    return float(f1**3 / 2) if f1 >= 0.65 else 0.5

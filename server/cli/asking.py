@@ -1,0 +1,77 @@
+"""Puts the learner's questions to a person in a terminal, or to a program on the standard streams."""
+
+import json
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+from urllib.parse import unquote_plus
+
+from sericin.kg.frames.columns import to_lists
+from sericin.kg.linking.frames import Answer
+from sericin.kg.linking.learning.learner import Learner, Question
+from sericin.kg.linking.tables import Paths, Table
+from sericin.kg.model.errors import InvalidInputError
+from sericin.kg.model.paths import format_path
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+_LABELS = {"y": "positive", "n": "negative", "u": "unlabeled", "b": "undo"}
+_SHOWN_CHARACTERS = 400
+
+
+def answerer(learner: Learner) -> Answer:
+    def from_program(question: Question) -> str | None:
+        print(json.dumps({"source": question.pair.source, "target": question.pair.target}), flush=True)
+        line = sys.stdin.readline()
+        if line and line.strip().lower() not in _LABELS:
+            raise InvalidInputError(f"An answer is a line with y, n or u, not '{line.strip()[:40]}'.")
+        return _LABELS.get(line.strip().lower())
+
+    def from_person(question: Question) -> str | None:
+        from rich.console import Console
+        from rich.prompt import Prompt
+        from rich.table import Table as Grid
+        from rich.text import Text
+
+        console, grid = Console(stderr=True), Grid()
+        for heading in ("", question.pair.source, question.pair.target):
+            grid.add_column(_printable(heading), overflow="fold")
+        for name, left, right in _side_by_side(learner, question):
+            grid.add_row(
+                _printable(name), *(_printable(each, "" if left == right else "yellow") for each in (left, right))
+            )
+        console.print(grid)
+        try:
+            prompt = Text("The same? (y)es, (n)o, (u)nsure, (b)ack, (f)inish")
+            return _LABELS.get(
+                Prompt.ask(prompt, console=console, choices=[*_LABELS, "f"], show_choices=False, case_sensitive=False)
+            )
+        except EOFError:
+            return None
+
+    return from_person if sys.stdin.isatty() and sys.stdout.isatty() else from_program
+
+
+def _printable(text: str, style: str = "") -> Text:
+    from rich.text import Text
+
+    return Text("".join(each if each.isprintable() else " " for each in text[:_SHOWN_CHARACTERS]), style)
+
+
+def _side_by_side(learner: Learner, question: Question) -> Iterator[tuple[str, str, str]]:
+    """The aligned columns, and then the others."""
+    tables = learner.tables
+    _, (source,), (target,) = tables.rows([question.pair])
+    rows = [(each.source, each.target) for each in learner.fields if not each.repeats]
+    shown = [{path for row in rows for path in row[side]} for side in (0, 1)]
+    rows += [((path,), ()) for path in tables.source.columns if path not in shown[0]]
+    rows += [((), (path,)) for path in tables.target.columns if path not in shown[1]]
+
+    def text(table: Table, paths: Paths, row: int) -> str:
+        return " ".join(value for path in paths for value in to_lists(table.columns[path].slice(row, 1))[0])
+
+    for left, right in rows:
+        texts = text(tables.source, left, source), text(tables.target, right, target)
+        if any(texts):
+            yield " / ".join(unquote_plus(format_path(path)) for path in dict.fromkeys((*left, *right))), *texts
