@@ -1,7 +1,7 @@
 """The documents of the Reconciliation Service API, version 0.2."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Annotated
+from typing import Annotated, NotRequired, TypedDict
 
 import msgspec
 from pyoxigraph import Literal
@@ -11,8 +11,6 @@ from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.names import RDFS
 from sericin.kg.semantics.reconciliation.service import Candidate, Query, Values
 from sericin.kg.semantics.vocabularies.model import Term
-
-type Json = dict[str, object]
 
 BATCH_SIZE = 50  # that clients are asked for
 MAX_BATCH = 1000
@@ -78,54 +76,123 @@ def _texts(value: _Value | Sequence[_Value]) -> list[str]:
     return [text(each) for each in (value if isinstance(value, list) else [value]) if each not in (None, "")]
 
 
-def manifest(name: str, url: str, types: Iterable[Term], language: str) -> Json:
+class NamedId(TypedDict):
+    id: str
+    name: str
+
+
+class Suggestion(NamedId):
+    description: NotRequired[str]
+    notable: NotRequired[list[NamedId]]
+
+
+class Suggestions(TypedDict):
+    result: list[Suggestion]
+
+
+class MatchingFeature(TypedDict):
+    id: str
+    value: float
+
+
+class ReconciliationCandidate(Suggestion):
+    type: list[NamedId]
+    score: float
+    features: list[MatchingFeature]
+    match: bool
+
+
+class ReconciliationResult(TypedDict):
+    result: list[ReconciliationCandidate]
+
+
+class ProposedProperties(TypedDict):
+    type: str
+    limit: int
+    properties: list[NamedId]
+
+
+class DataExtension(TypedDict):
+    meta: list[NamedId]
+    rows: dict[str, dict[str, list[NamedId | dict[str, str]]]]
+
+
+class ServicePath(TypedDict):
+    service_url: str
+    service_path: str
+
+
+class PreviewFrame(TypedDict):
+    url: str
+    width: int
+    height: int
+
+
+class ServiceManifest(TypedDict):
+    versions: list[str]
+    name: str
+    identifierSpace: str
+    schemaSpace: str
+    defaultTypes: list[NamedId]
+    batchSize: int
+    view: dict[str, str]
+    preview: PreviewFrame
+    suggest: dict[str, ServicePath]
+    extend: dict[str, ServicePath]
+    authentication: NotRequired[dict[str, str]]
+    url: str
+
+
+def manifest(name: str, url: str, types: Iterable[Term], language: str) -> ServiceManifest:
     """`url` carries a key, so all that is reached from here needs no other credential."""
-    page = f"{url}/preview?id={{{{id}}}}"
-    return {
-        "versions": ["0.2"],
-        "name": name,
-        "identifierSpace": "http://www.ietf.org/rfc/rfc3987",  # an id is a whole IRI
-        "schemaSpace": RDFS + "Resource",
-        "defaultTypes": [reference(each, language) for each in types],
-        "batchSize": BATCH_SIZE,
-        "view": {"url": page},
-        "preview": {"url": page, "width": 430, "height": 220},
-        "suggest": {
-            each: {"service_url": url, "service_path": f"/suggest/{each}"} for each in ("entity", "type", "property")
-        },
-        "extend": {"propose_properties": {"service_url": url, "service_path": "/properties"}},
-        "url": url,
-    }
+    page, suggested = f"{url}/preview?id={{{{id}}}}", ("entity", "type", "property")
+    return ServiceManifest(
+        versions=["0.2"],
+        name=name,
+        identifierSpace="http://www.ietf.org/rfc/rfc3987",  # an id is a whole IRI
+        schemaSpace=RDFS + "Resource",
+        defaultTypes=[named(each, language) for each in types],
+        batchSize=BATCH_SIZE,
+        view={"url": page},
+        preview=PreviewFrame(url=page, width=430, height=220),
+        suggest={each: ServicePath(service_url=url, service_path=f"/suggest/{each}") for each in suggested},
+        extend={"propose_properties": ServicePath(service_url=url, service_path="/properties")},
+        url=url,
+    )
 
 
-def reference(term: Term, language: str) -> Json:
-    return {"id": term.iri, "name": term.label(language)}
+def named(term: Term, language: str) -> NamedId:
+    return NamedId(id=term.iri, name=term.label(language))
 
 
-def described(term: Term, language: str) -> Json:
-    description = term.description(language)
-    return reference(term, language) | ({"description": description} if description else {})
+def suggestion(term: Term, language: str, types: Sequence[Term] = ()) -> Suggestion:
+    spelt = Suggestion(id=term.iri, name=term.label(language))
+    if description := term.description(language):
+        spelt["description"] = description
+    if types:
+        spelt["notable"] = [named(each, language) for each in types]
+    return spelt
 
 
-def candidate(found: Candidate, language: str) -> Json:
-    features = {"name": found.name_score, "properties": found.agreement}
-    return described(found.term, language) | {
-        "type": [reference(each, language) for each in found.types],
-        "score": found.score,
-        "features": [{"id": name, "value": round(value, 2)} for name, value in features.items() if value is not None],
-        "match": found.is_match,
-    }
+def result(candidates: Iterable[Candidate], language: str) -> ReconciliationResult:
+    def spelt(found: Candidate) -> ReconciliationCandidate:
+        features = {"name": found.name_score, "properties": found.agreement}.items()
+        return {
+            **suggestion(found.term, language),
+            "type": [named(each, language) for each in found.types],
+            "score": found.score,
+            "features": [{"id": name, "value": round(value, 2)} for name, value in features if value is not None],
+            "match": found.is_match,
+        }
+
+    return ReconciliationResult(result=list(map(spelt, candidates)))
 
 
-def suggestion(found: Candidate, language: str) -> Json:
-    return described(found.term, language) | {"notable": [reference(each, language) for each in found.types]}
+def extension(properties: Iterable[Term], rows: Mapping[str, Mapping[str, Values]], language: str) -> DataExtension:
+    def cells(values: Values) -> list[NamedId | dict[str, str]]:
+        return [{"str": each.value} if isinstance(each, Literal) else named(each, language) for each in values]
 
-
-def extension(properties: Iterable[Term], rows: Mapping[str, Mapping[str, Values]], language: str) -> Json:
-    def cells(values: Values) -> list[Json]:
-        return [{"str": each.value} if isinstance(each, Literal) else reference(each, language) for each in values]
-
-    return {
-        "meta": [reference(each, language) for each in properties],
-        "rows": {iri: {name: cells(values) for name, values in row.items()} for iri, row in rows.items()},
-    }
+    return DataExtension(
+        meta=[named(each, language) for each in properties],
+        rows={iri: {name: cells(values) for name, values in row.items()} for iri, row in rows.items()},
+    )

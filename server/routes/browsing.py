@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Annotated, Literal
 
+from pydantic import Field
 from starlette.responses import JSONResponse, Response
 
 from sericin.kg.model.errors import NotFoundError
@@ -11,93 +13,133 @@ from sericin.kg.model.term_uses import term_uses
 from sericin.kg.semantics.vocabularies import browsing
 from sericin.kg.semantics.vocabularies.browsing import View
 from sericin.kg.semantics.vocabularies.catalog import Catalog
-from sericin.kg.semantics.vocabularies.model import KINDS, Kind
+from sericin.kg.semantics.vocabularies.model import KINDS
 from sericin.kg.semantics.vocabularies.trees import MAX_DEPTH, Extent, paths_to
 from sericin.kg.store.syntaxes import RDF_FORMATS, content_type
 from sericin.server import term_json
 from sericin.server.calls import JSON, Call, Routes
 from sericin.server.negotiation import negotiate
-from sericin.server.routes.vocabularies import chosen_indexes, kinds_of, language_of
+from sericin.server.operations import Count
+from sericin.server.routes.vocabularies import Chosen, Kinds, Language, chosen_indexes, language_of
+from sericin.server.term_json import DescribedResource, EntityPage, TermTree, UsedTerm, UsedTerms, VocabularyTrees
 from sericin.server.term_pages import resource_page
 
 routes = Routes()
-_MAX_NODES = 100_000
 _HTML = "text/html"
 _OFFERED = (JSON, _HTML, *(each for each in RDF_FORMATS if each != JSON))
 _VARY = {"Vary": "Accept, Accept-Language"}
 
+Graph = Annotated[str, "Read only this graph, in place of all data graphs."]
+Infer = Annotated[bool, "Also read what follows by reasoning."]
+SameAs = Annotated[bool, "Let entities that are linked by owl:sameAs share their triples."]
+Offset = Annotated[Count, "How many to skip."]
+Limit = Annotated[int, Field(ge=0, le=100_000), "At most this many."]
 
-def _view(call: Call) -> Callable[[Path], View]:
-    catalog, graph = call.workspace.vocabularies.catalog(), call.text("graph", "") or None
-    return partial(View, catalog=catalog, language=language_of(call), graph=graph)
 
-
-def _extent(call: Call, limit: int) -> Extent:
-    depth = call.number("depth", MAX_DEPTH, MAX_DEPTH)
-    return Extent(depth=depth, limit=call.number("limit", limit, _MAX_NODES), offset=call.number("offset", 0))
+def _view(call: Call, lang: str, graph: str = "", infer: bool = False, same_as: bool = False) -> Callable[[Path], View]:
+    workspace = call.workspace
+    inferred = [workspace.inference.graph(infer=infer, same_as=same_as)] if infer or same_as else []
+    catalog, language = workspace.vocabularies.catalog(), language_of(call, lang)
+    return partial(View, catalog=catalog, language=language, graph=graph or None, inferred_graphs=inferred)
 
 
 @routes.on("GET", "/vocabularies/tree")
-def tree(call: Call) -> object:
-    vocabularies, iri, extent = call.workspace.vocabularies, call.text("iri", ""), _extent(call, 1000)
-    whole = vocabularies.find(iri) if iri and not call.text("vocabulary", "") else None
-    within = Catalog(index.vocabulary for index in ([whole] if whole else chosen_indexes(call)))
-    language = language_of(call)
+def get_tree(
+    call: Call,
+    *,
+    iri: Annotated[str, "A vocabulary or a term. By default, all vocabularies."] = "",
+    vocabulary: Chosen = (),
+    kind: Kinds = (),
+    depth: Annotated[int, Field(ge=1, le=MAX_DEPTH), "How many levels to unfold."] = MAX_DEPTH,
+    offset: Offset = 0,
+    limit: Limit = 1000,
+    lang: Language = "",
+    infer: Infer = False,
+) -> VocabularyTrees | TermTree:
+    """Gives the class, property and concept trees of vocabularies, or the tree below a term."""
+    vocabularies, extent = call.workspace.vocabularies, Extent(depth=depth, limit=limit, offset=offset)
+    whole = vocabularies.find(iri) if iri and not vocabulary else None
+    within = Catalog(index.vocabulary for index in ([whole] if whole else chosen_indexes(call, vocabulary)))
+    view, language = _view(call, lang, infer=infer), language_of(call, lang)
     if whole or not iri:
-        trees = vocabularies.ask(_view(call), browsing.top_trees, within, kinds_of(call) or KINDS, extent)
-        forests = {term_json.PLURALS[kind]: forest for kind, forest in trees.forests.items()}
-        return {
-            "iri": whole and whole.iri,
-            "label": whole and whole.vocabulary.label(language),
-            "rootCounts": {name: forest.count for name, forest in forests.items()},
-            **{name: term_json.nodes(forest.nodes, trees) for name, forest in forests.items()},
-        }
+        trees = vocabularies.ask(view, browsing.top_trees, within, kind or KINDS, extent)
+        return term_json.vocabulary_trees(trees, whole.vocabulary if whole else None, language)
     if (term := within.get(iri)) is None:
         raise NotFoundError(f"<{iri}> is neither an installed vocabulary nor a term of one.")
-    trees = vocabularies.ask(_view(call), browsing.tree_below, within, term, extent)
-    return term_json.summary(term, language) | {
-        "paths": [
-            [{"iri": each, "label": within.label(each, language)} for each in path] for path in paths_to(within, iri)
-        ],
-        "childCount": trees.forests[term.kind].count,
-        "children": term_json.nodes(trees.forests[term.kind].nodes, trees),
-    }
+    paths = [list(map(within.term, path)) for path in paths_to(within, iri)]
+    return term_json.term_tree(term, paths, vocabularies.ask(view, browsing.tree_below, within, term, extent), language)
 
 
 @routes.on("GET", "/vocabularies/usage")
-def usage(call: Call) -> object:
-    def counted(kind: Kind) -> list[term_json.Json]:
-        used = call.workspace.vocabularies.ask(_view(call), browsing.used_terms, kind)
-        return [term_json.summary(term, language_of(call)) | {"kind": kind, "usage": count} for term, count in used]
+def get_usage(call: Call, *, graph: Graph = "", lang: Language = "", infer: Infer = False) -> UsedTerms:
+    """Lists the classes and properties that the data uses, with counts."""
 
-    kinds = kinds_of(call) or KINDS
-    return {term_json.PLURALS[kind]: counted(kind) for kind in KINDS[:2] if kind in kinds}
+    def counted(kind: Literal["class", "property"]) -> list[UsedTerm]:
+        found = call.workspace.vocabularies.ask(_view(call, lang, graph, infer), browsing.used_terms, kind)
+        return [term_json.used(term, count, language_of(call, lang)) for term, count in found]
+
+    return UsedTerms(classes=counted("class"), properties=counted("property"))
 
 
-@routes.on("GET", "/resource")
-def resource(call: Call) -> Response:
-    vocabularies, iri, media_type = call.workspace.vocabularies, call.text("iri"), negotiate(call.request, _OFFERED)
+@routes.on("GET", "/resource", gives=dict.fromkeys(_OFFERED[1:], str))
+def get_resource_description(
+    call: Call,
+    *,
+    iri: Annotated[str, "A term or an entity."],
+    graph: Graph = "",
+    offset: Offset = 0,
+    limit: Limit = 1000,
+    lang: Language = "",
+    infer: Infer = False,
+    same_as: SameAs = False,
+) -> DescribedResource | Response:
+    """Describes a term or an entity, as JSON, as a page or as RDF."""
+    media_type, ask = negotiate(call.request, _OFFERED), call.workspace.vocabularies.ask
+    view, language = _view(call, lang, graph, infer, same_as), language_of(call, lang)
     if media_type not in (JSON, _HTML):
-        document = vocabularies.ask(_view(call), browsing.resource_rdf, iri, media_type)
+        document = ask(view, browsing.resource_rdf, iri, media_type)
         return Response(document, headers=_VARY, media_type=content_type(RDF_FORMATS[media_type]))
-    found = vocabularies.ask(_view(call), browsing.resource, iri, _extent(call, 1000))
+    found = ask(view, browsing.resource, iri, Extent(limit=limit, offset=offset))
     uses = [use for project in call.workspace.projects.all() for use in term_uses(project, iri)]
     if media_type == JSON:
-        return JSONResponse(term_json.resource(found, uses, language_of(call)), headers=_VARY)
-    response = resource_page(found, uses, language_of(call))
+        return JSONResponse(term_json.resource(found, uses, language), headers=_VARY)
+    response = resource_page(found, uses, language)
     response.headers.update(_VARY)
     return response
 
 
 @routes.on("GET", "/resource/instances")
-def instances(call: Call) -> object:
-    arguments = call.text("iri"), not call.flag("direct"), _extent(call, 100)
-    page = call.workspace.vocabularies.ask(_view(call), browsing.instances, *arguments)
-    return term_json.page(page, language_of(call))
+def list_instances(
+    call: Call,
+    *,
+    iri: Annotated[str, "A class."],
+    direct: Annotated[bool, "Leave out the instances of subclasses."] = False,
+    graph: Graph = "",
+    offset: Offset = 0,
+    limit: Limit = 100,
+    lang: Language = "",
+    infer: Infer = False,
+) -> EntityPage:
+    """Lists the instances of a class."""
+    view, extent = _view(call, lang, graph, infer), Extent(limit=limit, offset=offset)
+    page = call.workspace.vocabularies.ask(view, browsing.instances, iri, not direct, extent)
+    return term_json.page(page, language_of(call, lang))
 
 
 @routes.on("GET", "/resource/referrers")
-def referrers(call: Call) -> object:
-    arguments = call.text("iri"), call.text("property"), _extent(call, 100)
-    page = call.workspace.vocabularies.ask(_view(call), browsing.referrers, *arguments)
-    return term_json.page(page, language_of(call))
+def list_referrers(
+    call: Call,
+    *,
+    iri: Annotated[str, "A term or an entity."],
+    property: Annotated[str, "The property that points at it."],
+    graph: Graph = "",
+    offset: Offset = 0,
+    limit: Limit = 100,
+    lang: Language = "",
+    infer: Infer = False,
+    same_as: SameAs = False,
+) -> EntityPage:
+    """Lists the entities that point at a resource."""
+    view, extent = _view(call, lang, graph, infer, same_as), Extent(limit=limit, offset=offset)
+    page = call.workspace.vocabularies.ask(view, browsing.referrers, iri, property, extent)
+    return term_json.page(page, language_of(call, lang))

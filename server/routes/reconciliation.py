@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Annotated
 
+from pydantic import Field
 from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Send
@@ -17,6 +19,14 @@ from sericin.kg.semantics.vocabularies.data import node_of
 from sericin.server import reconciliation_json as json
 from sericin.server.access import KEYED_PATH, PREFIX
 from sericin.server.calls import Call, Routes
+from sericin.server.operations import Count
+from sericin.server.reconciliation_json import (
+    DataExtension,
+    ProposedProperties,
+    ReconciliationResult,
+    ServiceManifest,
+    Suggestions,
+)
 from sericin.server.reconciliation_keys import key_for, scope_of
 from sericin.server.term_pages import missing_preview, preview_page
 
@@ -24,17 +34,22 @@ routes = Routes()
 _SUGGESTIONS = 10
 _DEFAULT_TYPES = 20
 
+Vocabulary = Annotated[str, "Offer only this vocabulary's terms. A key has this built in."]
+Type = Annotated[str, "Offer only the instances of this class, or the concepts of this scheme."]
+Language = Annotated[str, "The language of names. A key has this built in."]
+Prefix = Annotated[str, "What has been typed so far."]
+Cursor = Annotated[int, Field(ge=0, le=10_000), "How many suggestions to skip."]
+
 
 def _paths(rest: str = "") -> tuple[str, str]:
     return f"/reconcile{rest}", f"{KEYED_PATH}{{key}}{rest}"
 
 
-def _scope(call: Call) -> Scope:
+def _scope(call: Call, vocabulary: str, type_iri: str, language: str) -> Scope:
     if "key" in call.request.path_params:
         return scope_of(call["key"], call.request.app.state.credentials)
-    vocabulary, type_iri = call.text("vocabulary", ""), call.text("type", "")
     vocabulary = vocabulary and call.workspace.vocabularies.index(vocabulary).iri
-    return Scope(vocabulary, type_iri and node_of(type_iri).value, call.text("lang", ""))
+    return Scope(vocabulary, type_iri and node_of(type_iri).value, language)
 
 
 def _service(call: Call, scope: Scope) -> Callable[[Path], Service]:
@@ -46,23 +61,30 @@ def _service(call: Call, scope: Scope) -> Callable[[Path], Service]:
 
 
 @routes.on("GET", *_paths())
-@routes.on("POST", *_paths())
-def reconcile(call: Call) -> object:
-    scope, settings, ask = _scope(call), call.settings(), call.workspace.vocabularies.ask
-    if "queries" in settings:
-        results = ask(_service(call, scope), service.reconcile, json.read_queries(settings["queries"]))
-        return {
-            key: {"result": [json.candidate(each, scope.language) for each in found]} for key, found in results.items()
-        }
-    if "extend" in settings:
-        properties, rows = ask(_service(call, scope), service.extend, *json.read_extension(settings["extend"]))
+@routes.on("POST", *_paths(), form=True)
+def reconcile(
+    call: Call,
+    *,
+    queries: Annotated[str | None, "A batch of queries, as JSON."] = None,
+    extend: Annotated[str | None, "Entities and the properties to fetch for them, as JSON."] = None,
+    vocabulary: Vocabulary = "",
+    type: Type = "",
+    lang: Language = "",
+) -> ServiceManifest | dict[str, ReconciliationResult] | DataExtension:
+    """Finds the terms and entities that names stand for. With no queries, gives the service's manifest."""
+    scope, ask = _scope(call, vocabulary, type, lang), call.workspace.vocabularies.ask
+    if queries is not None:
+        results = ask(_service(call, scope), service.reconcile, json.read_queries(queries))
+        return {key: json.result(found, scope.language) for key, found in results.items()}
+    if extend is not None:
+        properties, rows = ask(_service(call, scope), service.extend, *json.read_extension(extend))
         return json.extension(properties, rows, scope.language)
     if call.request.method == "POST":
         raise InvalidInputError("Send a form with the field 'queries' or 'extend'.")
     return _manifest(call, scope)
 
 
-def _manifest(call: Call, scope: Scope) -> object:
+def _manifest(call: Call, scope: Scope) -> ServiceManifest:
     vocabularies, request = call.workspace.vocabularies, call.request
     types = vocabularies.ask(_service(call, scope), service.offered_types, "", _DEFAULT_TYPES)
     names = ["Sericin"]
@@ -76,48 +98,57 @@ def _manifest(call: Call, scope: Scope) -> object:
     return manifest
 
 
-def _window(call: Call) -> slice:
-    start = call.number("cursor", 0, 10_000)
-    return slice(start, start + _SUGGESTIONS)
-
-
 @routes.on("GET", *_paths("/suggest/entity"))
-def suggest_entity(call: Call) -> object:
-    scope, window, types = _scope(call), _window(call), list(filter(None, call.request.query_params.getlist("type")))
-    arguments = call.text("prefix"), types, window.stop
+def suggest_entity(
+    call: Call, *, prefix: Prefix, cursor: Cursor = 0, vocabulary: Vocabulary = "", type: Type = "", lang: Language = ""
+) -> Suggestions:
+    """Completes the name of a term or an entity."""
+    scope, arguments = _scope(call, vocabulary, type, lang), (prefix, [type] if type else [], cursor + _SUGGESTIONS)
     found = call.workspace.vocabularies.ask(_service(call, scope), service.suggest_entities, *arguments)
-    return {"result": [json.suggestion(each, scope.language) for each in found[window]]}
+    return Suggestions(result=[json.suggestion(each.term, scope.language, each.types) for each in found[cursor:]])
 
 
 @routes.on("GET", *_paths("/suggest/type"))
-def suggest_type(call: Call) -> object:
-    scope, window = _scope(call), _window(call)
-    found = call.workspace.vocabularies.ask(
-        _service(call, scope), service.offered_types, call.text("prefix"), window.stop
-    )
-    return {"result": [json.described(each, scope.language) for each in found[window]]}
+def suggest_type(
+    call: Call, *, prefix: Prefix, cursor: Cursor = 0, vocabulary: Vocabulary = "", lang: Language = ""
+) -> Suggestions:
+    """Completes the name of a class that has instances, or of a concept scheme."""
+    scope = _scope(call, vocabulary, "", lang)
+    found = call.workspace.vocabularies.ask(_service(call, scope), service.offered_types, prefix, cursor + _SUGGESTIONS)
+    return Suggestions(result=[json.suggestion(each, scope.language) for each in found[cursor:]])
 
 
 @routes.on("GET", *_paths("/suggest/property"))
-def suggest_property(call: Call) -> object:
-    scope, window = _scope(call), _window(call)
-    arguments = call.text("prefix"), "", window.stop
+def suggest_property(
+    call: Call, *, prefix: Prefix, cursor: Cursor = 0, vocabulary: Vocabulary = "", lang: Language = ""
+) -> Suggestions:
+    """Completes the name of a property that entities have."""
+    scope, arguments = _scope(call, vocabulary, "", lang), (prefix, "", cursor + _SUGGESTIONS)
     found = call.workspace.vocabularies.ask(_service(call, scope), service.offered_properties, *arguments)
-    return {"result": [json.described(each, scope.language) for each in found[window]]}
+    return Suggestions(result=[json.suggestion(each, scope.language) for each in found[cursor:]])
 
 
 @routes.on("GET", *_paths("/properties"))
-def propose_properties(call: Call) -> object:
-    scope, type_iri, limit = _scope(call), call.text("type", ""), call.number("limit", 100)
-    found = call.workspace.vocabularies.ask(_service(call, scope), service.offered_properties, "", type_iri, limit)
-    return {"type": type_iri, "limit": limit, "properties": [json.reference(each, scope.language) for each in found]}
+def propose_properties(
+    call: Call,
+    *,
+    type: Type = "",
+    limit: Annotated[Count, "At most this many."] = 100,
+    vocabulary: Vocabulary = "",
+    lang: Language = "",
+) -> ProposedProperties:
+    """Lists the properties that entities of a type have."""
+    scope = _scope(call, vocabulary, "", lang)
+    found = call.workspace.vocabularies.ask(_service(call, scope), service.offered_properties, "", type, limit)
+    return ProposedProperties(type=type, limit=limit, properties=[json.named(each, scope.language) for each in found])
 
 
-@routes.on("GET", *_paths("/preview"))
-def preview(call: Call) -> Response:
-    scope = _scope(call)
+@routes.on("GET", *_paths("/preview"), gives={"text/html": str})
+def preview_entity(call: Call, *, id: Annotated[str, "The entity's IRI."], lang: Language = "") -> Response:
+    """Shows a term or an entity on a small page."""
+    scope = _scope(call, "", "", lang)
     try:
-        term, facts = call.workspace.vocabularies.ask(_service(call, scope), service.describe, call.text("id"))
+        term, facts = call.workspace.vocabularies.ask(_service(call, scope), service.describe, id)
     except NotFoundError as error:
         return missing_preview(str(error))
     return preview_page(term, facts, scope.language)

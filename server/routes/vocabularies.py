@@ -1,9 +1,11 @@
 """Installing, listing and searching vocabularies."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import cast
+from typing import Annotated
 from uuid import uuid4
 
+from pydantic import Field
 from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
@@ -13,66 +15,82 @@ from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.names import check_namespace
 from sericin.kg.semantics.vocabularies.index import Among, TermIndex
 from sericin.kg.semantics.vocabularies.installing import Installation, vocabulary_document
-from sericin.kg.semantics.vocabularies.model import KINDS, Kind
+from sericin.kg.semantics.vocabularies.model import Kind
 from sericin.kg.semantics.vocabularies.searching import search
 from sericin.kg.store.patches import check_writable
 from sericin.kg.store.uploads import Document
 from sericin.server import term_json
 from sericin.server.bodies import MULTIPART, gunzipped, multipart_form, pieces_of, request_body, save
 from sericin.server.calls import Call, Routes
+from sericin.server.term_json import FoundTerms, InstalledVocabulary
+from sericin.server.uploads import UPLOAD
 
 routes = Routes()
 MAX_RESULTS = 1000
 
-
-def language_of(call: Call) -> str:
-    """`lang`, or else the browser's first choice."""
-    return call.text("lang", "") or call.request.headers.get("accept-language", "").split(",")[0].split(";")[0].strip()
-
-
-def kinds_of(call: Call) -> list[Kind]:
-    kinds = [kind for each in call.request.query_params.getlist("kind") for kind in each.split(",") if kind]
-    if unknown := set(kinds) - set(KINDS):
-        raise InvalidInputError(f"'{min(unknown)}' is no kind of term. Use {', '.join(KINDS)}.")
-    return cast("list[Kind]", kinds)
+Language = Annotated[str, "The language of labels. By default, the first in Accept-Language."]
+Chosen = Annotated[tuple[str, ...], "Only these vocabularies."]
+Kinds = Annotated[tuple[Kind, ...], "Only these kinds of term."]
 
 
-def chosen_indexes(call: Call) -> list[TermIndex]:
-    vocabularies, chosen = call.workspace.vocabularies, filter(None, call.request.query_params.getlist("vocabulary"))
+def language_of(call: Call, chosen: str) -> str:
+    return chosen or call.request.headers.get("accept-language", "").split(",")[0].split(";")[0].strip()
+
+
+def chosen_indexes(call: Call, chosen: Sequence[str]) -> list[TermIndex]:
+    vocabularies = call.workspace.vocabularies
     return [vocabularies.index(iri) for iri in chosen] or vocabularies.indexes()
 
 
 @routes.on("GET", "/vocabularies/search")
-def search_terms(call: Call) -> object:
-    limit, offset = call.number("limit", 20, MAX_RESULTS), call.number("offset", 0, 10 * MAX_RESULTS)
-    hits = search(chosen_indexes(call), call.text("q"), Among(kinds_of(call)), offset + limit + 1)
-    language = language_of(call)
+def search_terms(
+    call: Call,
+    *,
+    q: Annotated[str, "A label or its start, words of a label, an IRI or a prefixed name."],
+    vocabulary: Chosen = (),
+    kind: Kinds = (),
+    lang: Language = "",
+    offset: Annotated[int, Field(ge=0, le=10 * MAX_RESULTS), "How many terms to skip."] = 0,
+    limit: Annotated[int, Field(ge=0, le=MAX_RESULTS), "At most this many terms."] = 20,
+) -> FoundTerms:
+    """Finds terms by their labels in any language, forgiving accents and typos."""
+    hits, language = (
+        search(chosen_indexes(call, vocabulary), q, Among(kind), offset + limit + 1),
+        language_of(call, lang),
+    )
     results = [term_json.hit(each, language) for each in hits[offset : offset + limit]]
-    return {"results": results, "more": len(hits) > offset + limit}
+    return FoundTerms(results=results, more=len(hits) > offset + limit)
 
 
 @routes.on("GET", "/vocabularies")
-def list_vocabularies(call: Call) -> object:
-    vocabularies, language = call.workspace.vocabularies, language_of(call)
-    if iri := call.text("iri", ""):
-        return term_json.vocabulary(vocabularies.index(iri).vocabulary, language)
-    return [term_json.vocabulary(each.vocabulary, language) for each in vocabularies.indexes()]
+def list_vocabularies(call: Call, *, lang: Language = "") -> list[InstalledVocabulary]:
+    """Lists the installed vocabularies, and the graphs with an ontology header."""
+    language = language_of(call, lang)
+    return [term_json.vocabulary(each, language) for each in call.workspace.vocabularies.catalog().vocabularies]
 
 
-@routes.on("PUT", "/vocabularies", streams=True)
-@routes.on("POST", "/vocabularies", streams=True)
-async def install_vocabulary(call: Call) -> Response:
-    iri, url, prefix = (call.text(name, "") or None for name in ("iri", "url", "prefix"))
-    check_writable(iri)
+@routes.on("PUT", "/vocabularies", status=201, takes=UPLOAD, streams=True)
+async def install_vocabulary(
+    call: Call,
+    *,
+    iri: Annotated[str, "The name of its graph. By default, the one that it gives itself."] = "",
+    url: Annotated[str, "Where to fetch it if there is no body. By default, at its IRI."] = "",
+    prefix: Annotated[str, "The prefix for its terms, in place of its own."] = "",
+) -> InstalledVocabulary | Response:
+    """Installs a vocabulary, or replaces it and answers 200."""
+    check_writable(iri or None)
     if prefix:
         check_namespace(prefix, "urn:")
     with call.workspace.sparql.scratch() as folder:
         documents = await _documents(call, folder)
+        if not (documents or url) and iri.startswith(("http://", "https://")):
+            url = iri
         if bool(documents) == bool(url):
             raise InvalidInputError("Send the vocabulary in the body, or give its address with '?url=', but not both.")
-        wanted = Installation(iri=iri, documents=documents, url=url, prefix=prefix)
+        wanted = Installation(iri=iri or None, documents=documents, url=url or None, prefix=prefix or None)
         vocabulary, is_new = await run_in_threadpool(call.workspace.vocabularies.install, wanted)
-    return JSONResponse(term_json.vocabulary(vocabulary, language_of(call)), 201 if is_new else 200)
+    installed = term_json.vocabulary(vocabulary, language_of(call, ""))
+    return installed if is_new else JSONResponse(installed)
 
 
 async def _documents(call: Call, folder: Path) -> list[Document]:
@@ -88,20 +106,19 @@ async def _documents(call: Call, folder: Path) -> list[Document]:
     return documents
 
 
-@routes.on("DELETE", "/vocabularies")
-def remove_vocabulary(call: Call) -> Response:
-    call.workspace.vocabularies.remove(call.text("iri"))
-    return Response(status_code=204)
+@routes.on("DELETE", "/vocabularies", status=204)
+def remove_vocabulary(call: Call, *, iri: Annotated[str, "The name of its graph."]) -> None:
+    """Removes a vocabulary with its graph."""
+    call.workspace.vocabularies.remove(iri)
 
 
 @routes.on("POST", "/workspace/reloadPrefixes")
 def reload_prefixes(call: Call) -> None:
+    """Gives every project the prefixes of all vocabularies. Its own stay as they are."""
     call.workspace.vocabularies.share_prefixes()
 
 
-@routes.on("POST", "/workspace/updateGlobalVocabularyCache")
-def update_vocabulary_cache(call: Call) -> Response:
-    """An index follows its graph anyway. This spares the next question the wait."""
-    if not (iri := call.settings().get("iri")):
-        raise InvalidInputError('The body must name the vocabulary, as in {"iri": "http://xmlns.com/foaf/0.1/"}.')
+@routes.on("POST", "/workspace/updateGlobalVocabularyCache", status=204, form=True)
+def update_vocabulary_cache(call: Call, *, iri: Annotated[str, "The vocabulary."]) -> Response:
+    """Indexes a changed vocabulary now, in the background, which spares the next search the wait."""
     return Response(status_code=204, background=BackgroundTask(call.workspace.vocabularies.find, iri))

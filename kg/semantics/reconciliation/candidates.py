@@ -1,8 +1,9 @@
 """The terms that a name may stand for, and whether one of them surely does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from sericin.kg.semantics.reconciliation.sources import Sources
+from sericin.kg.semantics.vocabularies.index import Among, Label, TermIndex
 from sericin.kg.semantics.vocabularies.searching import (
     EXACT,
     MAX_CHARACTERS,
@@ -12,7 +13,6 @@ from sericin.kg.semantics.vocabularies.searching import (
     named_by,
     similarity,
     spellings,
-    with_typos,
 )
 from sericin.kg.semantics.vocabularies.words import key_of, without_humps, words_of
 
@@ -34,12 +34,14 @@ def exact(sources: Sources, name: str, limit: int) -> list[Hit]:
     return best(hits, limit)
 
 
-def candidates(sources: Sources, name: str, limit: int) -> list[Hit]:
-    hits = exact(sources, name, limit)
+def similar(sources: Sources, name: str, limit: int) -> list[Hit]:
     words = words_of(without_humps(name[:MAX_CHARACTERS]))
-    if words and len(hits) < limit:
-        hits += (hit for hit in _similar(sources, words, limit) if hit.score >= _LEAST_SCORE)
-    return best(hits, limit)
+    hits = (
+        Hit((EXACT - 1) / 100 * similarity(words, label), label, index)
+        for index in (sources.indexes if words else ())
+        for label in dict.fromkeys(_sharing_words(index, words[:_MAX_WORDS], sources.among, limit))
+    )
+    return best((hit for hit in hits if hit.score >= _LEAST_SCORE), limit)
 
 
 def sure_one(hits: Sequence[Hit]) -> Hit | None:
@@ -47,15 +49,14 @@ def sure_one(hits: Sequence[Hit]) -> Hit | None:
     return hits[0] if hits and hits[0].score >= EXACT and all(hit.score < hits[0].score for hit in hits[1:]) else None
 
 
-def _similar(sources: Sources, words: Sequence[str], limit: int) -> Iterator[Hit]:
-    among, first, wanted = sources.among, words[:_MAX_WORDS], max(limit, _LOOKED_AT)
-    found = list(with_typos(sources.indexes, first, among, wanted))
-    for index in sources.indexes if len(found) < limit and len(first) > 1 else ():
-        # The name may have words that the label lacks.
-        known = [[word, *spellings(index, word)] for word in first]
-        known = [choices for choices in known if index.with_words([choices], among, 1)]
-        subsets = [known, *([*known[:left_out], *known[left_out + 1 :]] for left_out in range(len(known)))]
-        subsets += [[choices] for choices in known] if len(known) > 2 else []
-        found += ((label, index) for each in subsets if each for label in index.with_words(each, among, wanted // 2))
-    for label, index in dict.fromkeys(found):
-        yield Hit((EXACT - 1) / 100 * similarity(words, label), label, index)
+def _sharing_words(index: TermIndex, words: Sequence[str], among: Among, limit: int) -> list[Label]:
+    wanted = max(limit, _LOOKED_AT)
+    choices = [[f"{word}*", *spellings(index, word)] for word in words]
+    # The name may have words that the label lacks.
+    known = [each for each in choices if index.with_words([each], among, 1)]
+    found = index.with_words(known, among, wanted) if known else []
+    if not found and len(known) > 1:
+        subsets = [[*known[:left_out], *known[left_out + 1 :]] for left_out in range(len(known))]
+        subsets += [[each] for each in known] if len(known) > 2 else []
+        found = [label for each in subsets for label in index.with_words(each, among, wanted // 2)]
+    return found

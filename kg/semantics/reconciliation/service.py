@@ -8,7 +8,7 @@ from pyoxigraph import Literal, NamedNode
 
 from sericin.kg.model.errors import NotFoundError
 from sericin.kg.model.names import OWL
-from sericin.kg.semantics.reconciliation.candidates import candidates
+from sericin.kg.semantics.reconciliation.candidates import exact, similar, sure_one
 from sericin.kg.semantics.reconciliation.sources import Sources, among_types, with_entities
 from sericin.kg.semantics.vocabularies.browsing import View
 from sericin.kg.semantics.vocabularies.data import Data, node_of, values_clause
@@ -16,7 +16,7 @@ from sericin.kg.semantics.vocabularies.index import TermIndex
 from sericin.kg.semantics.vocabularies.index_files import IndexFiles
 from sericin.kg.semantics.vocabularies.model import Term
 from sericin.kg.semantics.vocabularies.searching import EXACT, Hit, best, named_by, search
-from sericin.kg.semantics.vocabularies.words import key_of, words_of
+from sericin.kg.semantics.vocabularies.words import has_words, key_of, words_of
 
 _NAMESAKES = 200  # that properties may have to tell apart
 _SAMPLED_ENTITIES = 1000
@@ -96,11 +96,9 @@ def offered_properties(service: Service, prefix: str, type_iri: str, limit: int)
 
 
 def _fitting(data: Data, iris: Iterable[str], prefix: str, limit: int) -> list[Term]:
-    words = words_of(prefix)
-
     def fits(term: Term) -> bool:
-        keys = [key_of(words_of(text)) for text in (term.name, *(label.value for label in term.labels))]
-        return term.iri == prefix or any(all(word in key for word in words) for key in keys)
+        texts = term.name, *(label.value for label in term.labels)
+        return term.iri == prefix or any(has_words(text, prefix) for text in texts)
 
     return list(islice(filter(fits, map(data.entity, dict.fromkeys(iris))), limit))
 
@@ -148,6 +146,9 @@ class _Finder:
         return self._sources[key]
 
     def has(self, iri: str) -> bool:
+        scope = self._service.scope
+        if not (scope.vocabulary or scope.type):  # no index is needed to tell
+            return self.data.catalog.get(iri) is not None or bool(self.data.described(iri).types)
         sources = self.sources()
         return any(hit.label.iri == iri for hit in named_by(sources.indexes, iri, sources.among))
 
@@ -169,7 +170,9 @@ class _Finder:
         """The match is the one with the very name, if no property speaks against it and no other is as good."""
         sources = self.sources(query.types)
         wanted = max(query.limit + 1, _NAMESAKES if query.properties else 0)
-        hits = candidates(sources, query.name, wanted) if query.name else self._having(sources, query)
+        hits = exact(sources, query.name, wanted) if query.name else self._having(sources, query)
+        if query.name and (query.properties or not sure_one(hits)):
+            hits = best([*hits, *similar(sources, query.name, wanted)], wanted)
         scored = [(hit, self._agreement(hit.label.iri, query)) for hit in hits if self.offers(hit)]
         scored.sort(key=lambda each: -_score(*each))
         found = [

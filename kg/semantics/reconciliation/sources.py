@@ -1,23 +1,23 @@
 """The indexes in which to look for a name."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
 
-from pyoxigraph import Literal, NamedNode
+from pyoxigraph import NamedNode
 
+from sericin.kg.model.names import OWL
 from sericin.kg.semantics.vocabularies.catalog import Catalog
-from sericin.kg.semantics.vocabularies.data import TYPE, Data, node_of, values_clause
-from sericin.kg.semantics.vocabularies.entities import entity_term, part_played
+from sericin.kg.semantics.vocabularies.data import TYPE, Data, node_of
 from sericin.kg.semantics.vocabularies.index import Among, TermIndex
 from sericin.kg.semantics.vocabularies.index_files import IndexFiles
-from sericin.kg.semantics.vocabularies.model import TOP_CLASSES, Text, Vocabulary
+from sericin.kg.semantics.vocabularies.model import TOP_CLASSES, Vocabulary
 from sericin.kg.semantics.vocabularies.statements import KIND_OF_TYPE
 from sericin.kg.store.revisions import revision
 
 _KEPT_ENTITY_INDEXES = 20
+_TERM_TYPES = frozenset(map(NamedNode, (*KIND_OF_TYPE, OWL + "Ontology")))
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +39,7 @@ def among_types(catalog: Catalog, types: Collection[str]) -> Among:
 def with_entities(data: Data, files: IndexFiles, vocabularies: Sequence[TermIndex], types: Collection[str]) -> Sources:
     """The terms of those types, and the entities of the data."""
     among = among_types(data.catalog, types)
+    vocabularies = [index for index in vocabularies if index.may_have(among)]
     classes = sorted(among.groups or [each for each, kind in KIND_OF_TYPE.items() if kind in among.kinds])
     if classes:
         classes = [each for each in classes if any(True for _ in data.quads(None, TYPE, node_of(each)))]
@@ -53,22 +54,15 @@ def with_entities(data: Data, files: IndexFiles, vocabularies: Sequence[TermInde
 
 
 def _entities(data: Data, classes: Sequence[str]) -> Vocabulary:
-    types = defaultdict[str, set[str]](set)
+    """Without the classes, properties and concepts of vocabularies, which have their own indexes."""
     vocabularies = {NamedNode(each.iri) for each in data.catalog.vocabularies}
-    for class_ in map(NamedNode, classes) if classes else [None]:
-        for subject, _, type_, graph in data.quads(None, TYPE, class_):
-            is_term = graph in vocabularies and isinstance(type_, NamedNode) and type_.value in KIND_OF_TYPE
-            if isinstance(subject, NamedNode) and isinstance(type_, NamedNode) and not is_term:
-                types[subject.value].add(type_.value)
-    texts = defaultdict[str, list[tuple[str, Text]]](list)
-    typed = f"{values_clause('?class', classes)} ?s a ?class ." if classes else ""
-    predicates = [row[0] for row in data.select(f"SELECT DISTINCT ?p {{ {typed} ?s ?p ?o }}")] if types else []
-    for predicate in (each for each in predicates if part_played(each.value)):
-        name = predicate.value
-        for subject, value in data.select(f"SELECT ?s ?o {{ {typed} ?s {predicate} ?o }}"):
-            if isinstance(value, Literal) and isinstance(subject, NamedNode):
-                texts[subject.value].append((name, Text(value.value, value.language or "")))
-    return Vocabulary(iri="", terms={iri: entity_term(iri, types[iri], texts[iri]) for iri in sorted(types)})
+    iris = {
+        quad.subject.value
+        for class_ in (map(NamedNode, classes) if classes else [None])
+        for quad in data.quads(None, TYPE, class_)
+        if isinstance(quad.subject, NamedNode) and not (quad.graph_name in vocabularies and quad.object in _TERM_TYPES)
+    }
+    return Vocabulary(iri="", terms={iri: data.described(iri) for iri in sorted(iris)})
 
 
 def _forget_oldest(folder: Path) -> None:

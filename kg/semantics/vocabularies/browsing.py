@@ -1,7 +1,7 @@
 """The answers behind the views of vocabularies, terms and entities. A server calls these in a worker."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pyoxigraph import NamedNode, RdfFormat, Triple, serialize
@@ -155,7 +155,7 @@ def used_terms(view: View, kind: Kind) -> list[tuple[Term, int]]:
     data = view.open()
     rows = data.select(f"SELECT DISTINCT ?term {{ {'?s a ?term' if kind == 'class' else '?s ?term ?o'} }}")
     iris = [node.value for (node,) in rows if isinstance(node, NamedNode)]
-    counted = [(data.entity(iri), data.usage(iri, kind)) for iri in iris]
+    counted = [(replace(data.entity(iri), kind=kind), data.usage(iri, kind)) for iri in iris]
     return sorted(counted, key=lambda each: (-each[1], each[0].iri))
 
 

@@ -11,11 +11,14 @@ from sericin.kg.semantics.vocabularies.model import TOP_CLASSES, Kind, Listing, 
 class Catalog:
     def __init__(self, vocabularies: Iterable[Vocabulary]) -> None:
         self.vocabularies = tuple(vocabularies)
+        self._found: dict[str, Term | None] = {}
 
     def get(self, iri: str) -> Term | None:
         """With all that the vocabularies say about it."""
-        found = [term for vocabulary in self._owner_first(iri) if (term := vocabulary.terms.get(iri))]
-        return _merged(found) if found else None
+        if iri not in self._found:
+            found = [term for vocabulary in self._owner_first(iri) if (term := vocabulary.terms.get(iri))]
+            self._found[iri] = _merged(found) if found else None
+        return self._found[iri]
 
     def term(self, iri: str) -> Term:
         if (term := self.get(iri)) is None:

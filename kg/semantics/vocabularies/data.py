@@ -71,6 +71,9 @@ class Data:
         """A vocabulary's term, or else whatever the data says."""
         if (term := self.catalog.get(iri)) and (term.labels or term.kind != "individual"):
             return term
+        return self.described(iri)
+
+    def described(self, iri: str) -> Term:
         types, texts = set(), []
         for quad in self.quads(node_of(iri), None, None):
             if isinstance(quad.object, Literal) and part_played(quad.predicate.value):

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from sericin.kg.model.names import Prefixes
 from sericin.kg.semantics.vocabularies.model import Kind, Term, Text, Vocabulary
 from sericin.kg.semantics.vocabularies.words import key_of, searchable_words, words_of
 
@@ -22,6 +23,7 @@ _LAST_CHARACTER = "\U0010ffff"
 # Labels are numbered from the shortest, so the first rows of any answer are its best.
 _TABLES = """
     CREATE TABLE about(revision TEXT, vocabulary BLOB);
+    CREATE TABLE group_names(name TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE terms(key TEXT UNIQUE, value BLOB);
     CREATE TABLE listings(key TEXT UNIQUE, value BLOB);
     CREATE TABLE groups(term INTEGER, name TEXT, PRIMARY KEY (term, name)) WITHOUT ROWID;
@@ -66,6 +68,7 @@ class TermIndex:
         # A file is replaced, never changed, and stays readable for those who have it open.
         self._connection = sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True, check_same_thread=False)
         weakref.finalize(self, self._connection.close)
+        self.rows("PRAGMA cache_size = -256")  # in kB; the system caches the file anyway
         self.revision: str = self.rows("SELECT revision FROM about")[0][0]
 
     def __reduce__(self) -> tuple[type[TermIndex], tuple[Path]]:
@@ -87,9 +90,17 @@ class TermIndex:
     def iri(self) -> str:
         return self._header.iri
 
+    @property
+    def prefixes(self) -> Prefixes:
+        return self._header.prefixes
+
     def rows(self, query: str, *parameters: object) -> list[Any]:
         with self._lock:
             return self._connection.execute(query, parameters).fetchall()
+
+    def may_have(self, among: Among) -> bool:
+        query = "SELECT 1 FROM group_names WHERE name IN (SELECT value FROM json_each(?)) LIMIT 1"
+        return not among.groups or bool(self.rows(query, json.dumps(list(among.groups))))
 
     def equal_to(self, key: str, among: Among, terms: int) -> list[Label]:
         return self._labels("labels", "labels.key = ?", [key], "labels.id", among, terms)
@@ -191,6 +202,7 @@ def write_index(path: Path, vocabulary: Vocabulary, revision: str) -> None:
         with connection:
             for target, values in rows.items():
                 connection.executemany(f"INSERT INTO {target}", values)
+            connection.execute("INSERT INTO group_names SELECT DISTINCT name FROM groups")
             connection.execute("CREATE INDEX by_key ON labels(key)")
     finally:
         connection.close()

@@ -17,7 +17,7 @@ from sericin.kg.store.database import sync
 from sericin.kg.store.revisions import revision
 from sericin.kg.store.snapshots import open_snapshot
 
-_FORMAT = 1  # goes up whenever the same graph would give another file
+_FORMAT = 2  # goes up whenever the same graph would give another file
 
 
 @dataclass(frozen=True, slots=True)

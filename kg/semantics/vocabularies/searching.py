@@ -57,7 +57,7 @@ def named_by(indexes: Sequence[TermIndex], text: str, among: Among) -> Iterator[
     if ":" in text:
         prefix, _, local = text.partition(":")
         for index in indexes:
-            namespace = index.vocabulary.prefixes.get(prefix)
+            namespace = index.prefixes.get(prefix)
             iri = text.strip("<>") if namespace is None else namespace + local
             yield from (Hit(100, label, index) for label in index.labels_of(iri, among))
 

@@ -51,5 +51,11 @@ def key_of(words: list[str]) -> str:
     return joined if joined.isalpha() else _NOT_BETWEEN_DIGITS.sub("", " ".join(words))
 
 
+def has_words(text: str, wanted: str) -> bool:
+    """Whether each word of `wanted` is somewhere in `text`."""
+    key = key_of(words_of(text))
+    return all(word in key for word in words_of(wanted))
+
+
 def typos_allowed(word: str) -> int:
     return 0 if len(word) < 4 or not word.isalpha() else 1 if len(word) < 8 else 2
