@@ -16,6 +16,7 @@ from tests.reference import SHARED
 WORK = Path(__file__).parent / ".work"
 PEERS = {
     "morph-kgc": "morph-kgc[sqlite]==2.10.0",
+    "oaipmh-scythe": "oaipmh-scythe==0.16.0",
     "oxigraph": "pyoxigraph==0.5.14",
     "rapidfuzz": "rapidfuzz[all]==4.1.0",
 }
