@@ -3,7 +3,7 @@
 import argparse
 from tempfile import TemporaryDirectory
 
-from benchmarks import absorption, linking, mapping, vocabularies
+from benchmarks import absorption, linking, mapping, vocabularies, workflows
 from benchmarks.harness import WORK
 from tests.driver import Server
 
@@ -19,6 +19,9 @@ BENCHMARKS = {
         mapping.large_nested_to_file,
         mapping.preview,
         vocabularies.vocabulary_search,
+        workflows.workflow_of_files,
+        workflows.workflow_of_graphs,
+        workflows.workflow_with_query,
         absorption.absorb_batches,
         absorption.absorb_single_records,
     )

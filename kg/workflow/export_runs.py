@@ -11,7 +11,6 @@ from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.names import identifier_characters, unused_identifier
 from sericin.kg.model.reports import RunReport
 from sericin.kg.model.tasks import DatasetTask
-from sericin.kg.model.workflows import WorkflowTask
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.store.drafts import Draft
 from sericin.kg.store.outputs import GraphWrite
@@ -19,13 +18,14 @@ from sericin.kg.tasks.rdf.triples import n_triples
 from sericin.kg.workflow.parameters import waits_for_run
 from sericin.kg.workflow.running import WorkflowRun
 from sericin.kg.workflow.standalone import with_file_sinks
+from sericin.kg.workflow.wiring import as_workflow
 
 
 def run_exported_workflow(
     context: PluginContext, task_id: str, given: Mapping[str, Path], staging: Staging, tell: Callable[[object], None]
 ) -> tuple[RunReport, dict[str, Path]]:
     """`given` has RDF files with the stored content of graph datasets. A written graph becomes `DATASET.nt`."""
-    project = with_file_sinks(context.project, context.project.task_of(WorkflowTask, task_id))
+    project = with_file_sinks(context.project, as_workflow(context.project, task_id))
     context = replace(context, project=project)
     stored = Draft(None, staging.folder)
     for dataset_id, file in given.items():

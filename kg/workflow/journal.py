@@ -1,11 +1,14 @@
 """What is known of a run's steps, kept outside the process that runs them, since that may be killed."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from sericin.kg.model.errors import SericinError
+from sericin.kg.model.errors import CancelledError, SericinError
 from sericin.kg.model.reports import RunReport
+
+_MANY_STEPS = 50
 
 
 def workflow_report(task_id: str, steps: list[RunReport]) -> RunReport:
@@ -40,13 +43,17 @@ class Journal:
     progress: Callable[[tuple[float | None, str]], None]
     publish: Callable[[RunReport], None] = lambda _: None
     steps: dict[str, RunReport] = field(default_factory=dict)
+    _published: float = 0
 
     def note(self, news: object) -> None:
         """A step's report as it now stands, or a fraction with a message."""
         match news:
             case RunReport():
                 self.steps[news.node_id] = news
-                self.publish(self._report())
+                # Each report has all steps, so a large workflow cannot afford one for every piece of news.
+                if len(self.steps) < _MANY_STEPS or time.monotonic() - self._published > 1:
+                    self.publish(self._report())
+                    self._published = time.monotonic()
             case (float() | int() | None as fraction, str(message)):
                 self.progress((fraction, message))
 
@@ -55,13 +62,15 @@ class Journal:
         """A failure names what it could not undo."""
         try:
             yield
-        except SericinError as error:
+        except BaseException as error:
             report = self._report()
-            if report.irreversible:
-                error = type(error)(f"{error} Not rolled back: {' '.join(report.irreversible)}")
+            cause = str(error) if isinstance(error, SericinError) else f"The run ended with {type(error).__name__}."
+            done = f" Not rolled back: {' '.join(report.irreversible)}" if report.irreversible else ""
             if self.steps:
-                self.publish(replace(report, error=str(error)))
-            raise error from error.__cause__
+                self.publish(replace(report, error=cause + done))
+            if done and isinstance(error, SericinError | KeyboardInterrupt):
+                raise (type(error) if isinstance(error, SericinError) else CancelledError)(cause + done) from error
+            raise
 
     def _report(self) -> RunReport:
         return workflow_report(self.task_id, list(self.steps.values()))

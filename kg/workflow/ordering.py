@@ -8,6 +8,8 @@ from sericin.kg.datasets.sql.urls import SqliteAddress, parse_url
 from sericin.kg.model.plugin_uses import plugin_uses
 from sericin.kg.model.project import Project
 from sericin.kg.model.tasks import CustomTask, DatasetTask, Task
+from sericin.kg.plugins.context import PluginContext
+from sericin.kg.semantics.reconciliation.transformer import reconciles
 from sericin.kg.tasks.task import TASKS
 from sericin.kg.workflow.parameters import declared_parameters, waits_for_run
 from sericin.kg.workflow.wiring import Edge, Node, Wiring
@@ -47,7 +49,7 @@ def waiting_order(wiring: Wiring, project: Project) -> dict[Step, set[Step]]:
             writes |= {_written_place(node, pulled[0], nodes, project)} if step.written is not None else set()
         else:
             sources = [*(nodes[edge.source].task for edge in node.edges), *named_datasets(node.task, project)]
-            if isinstance(node.task, CustomTask) and any(map(is_graph, sources)):
+            if reads_store(node, project) or (isinstance(node.task, CustomTask) and any(map(is_graph, sources))):
                 reads.add(_ALL_GRAPHS)  # a query may name any
             flowing[node.id] = reads
         for earlier, read, written in touched:
@@ -87,6 +89,15 @@ def runs_alone(task: Task) -> bool:
     if isinstance(task, CustomTask):
         return bool(getattr(TASKS[task.type].factory, "runs_alone", False))
     return any(use.plugin_id == "setExecutionVariable" for use in plugin_uses(task))
+
+
+def reads_store(node: Node, project: Project) -> bool:
+    """Whether the task may read any graph by itself."""
+    if not isinstance(node.task, CustomTask):
+        return reconciles(node.task)
+    if node.configs or waits_for_run(node.task):
+        return True
+    return TASKS[node.task.type].build(node.task.parameters, PluginContext(project=project)).reads_store
 
 
 def node_place(node: Node, project: Project, *, reading: bool = False) -> Place:

@@ -14,11 +14,11 @@ from sericin.kg.model.project import Project
 from sericin.kg.model.tasks import CustomTask, DatasetTask, LinkingTask, Selection, Task, TransformTask, UnloadedTask
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import Parameter, Password
-from sericin.kg.plugins.templates import compiled, evaluate, project_variables, public_variables
+from sericin.kg.plugins.templates import compiled, evaluate, public_variables
 from sericin.kg.tasks.task import TASKS
 
 _PARAMETER_IRI = re.compile(r"(?:.*/)?param_[^/]*?_([^/_]+)")
-_HOST = re.compile(r"(?:[\w+.:-]*://)?(?:[^/?#;]*@)?([^/?#;]*)")
+_HOST = re.compile(r"(?:[\w+.:-]*://)?(?:[^/?#]*@)?([^/?#;]*)")
 
 
 def waits_for_run(task: Task) -> bool:
@@ -155,7 +155,7 @@ def shown_parameters(task: Task, context: PluginContext) -> dict[str, str]:
 
 def _secret_values(context: PluginContext) -> list[str]:
     public = public_variables(context.project)
-    values = [value for name, value in project_variables(context.project).items() if name not in public]
+    values = [each.value for each in context.project.variables if each.name not in public]
     values += (value for name, value in context.execution_variables.items() if is_secret_name(name))
     return sorted(filter(None, values), key=len, reverse=True)
 

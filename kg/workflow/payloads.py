@@ -1,13 +1,14 @@
 """A workflow whose replaceable datasets are those of a request."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from uuid import uuid4
 
 from sericin.kg.datasets.dataset import open_dataset
 from sericin.kg.model.errors import InvalidInputError, did_you_mean, located
 from sericin.kg.model.names import unused_identifier
+from sericin.kg.model.plugin_uses import plugin_uses
 from sericin.kg.model.project import Project
 from sericin.kg.model.tasks import DatasetTask, TransformTask
 from sericin.kg.model.workflows import WorkflowTask
@@ -15,6 +16,8 @@ from sericin.kg.plugins.context import PluginContext
 from sericin.kg.workflow.parameters import overridden
 from sericin.kg.workflow.standalone import with_iri_targets
 from sericin.kg.workflow.wiring import replaceable
+
+_NO_FILE = Path(os.devnull)  # a sink starts empty, even if the project has a file of its name
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +29,7 @@ class Replacements:
     resources: Mapping[str, Path]  # a source's file that is not among them is the project's
 
 
-def check_replacements(project: Project, task_id: str, sources: Sequence[str], sinks: Sequence[str]) -> None:
+def _check_replacements(project: Project, task_id: str, sources: Sequence[str], sinks: Sequence[str]) -> None:
     inputs, outputs = replaceable(project.task_of(WorkflowTask, task_id), project)
     for role, given, needed in (("input", sources, inputs), ("output", sinks, outputs)):
         for each in given:
@@ -44,10 +47,14 @@ def check_replacements(project: Project, task_id: str, sources: Sequence[str], s
 def with_replacements(
     context: PluginContext, task_id: str, given: Replacements
 ) -> tuple[PluginContext, dict[str, str]]:
-    """Also the files that the sinks will write, by their ids. Those have names that no file of the project has."""
-    project, folder = context.project, uuid4().hex
-    check_replacements(project, task_id, [each.id for each in given.sources], [each.id for each in given.sinks])
+    """Also the files that the sinks will write, by their ids. No other task has a file of such a name."""
+    project = context.project
+    _check_replacements(project, task_id, [each.id for each in given.sources], [each.id for each in given.sinks])
     stand_ins, results = {}, {}
+    replaced = {each.id for each in (*given.sources, *given.sinks)}
+    others = (each for each in project.tasks.values() if each.id not in replaced)
+    taken = {value for task in others for use in plugin_uses(task) for value in use.parameters.values()}
+    taken |= {each.parameters.get("file", "") for each in given.sources} - given.resources.keys()
     for posted, is_sink in (*((each, False) for each in given.sources), *((each, True) for each in given.sinks)):
         stored = project.task_of(DatasetTask, posted.id)
         dataset = _replacement(stored, posted, context)
@@ -55,10 +62,12 @@ def with_replacements(
         if name and (is_sink or name in given.resources):
             # A transform's type may be the name of the CSV file that it usually reads.
             last = stored.parameters.get("file", name) if stored.type == posted.type == "csv" and not is_sink else name
-            own_name = f"{folder}/{dataset.id}/{PurePosixPath(last).name}"
+            own_name = PurePosixPath(last).name
+            while own_name in taken or own_name in stand_ins:
+                own_name = f"{dataset.id}/{own_name}"
             dataset = replace(overridden(dataset, {"file": own_name}, context), read_only=False)
             results |= {dataset.id: own_name} if is_sink else {}
-            stand_ins |= {} if is_sink else {own_name: given.resources[name]}
+            stand_ins |= {own_name: _NO_FILE if is_sink else given.resources[name]}
         project = project.with_task(dataset)
         if open_dataset(dataset, context).holds_rdf and is_sink and not open_dataset(stored, context).holds_rdf:
             project = _writing_iris(project, task_id, dataset.id)

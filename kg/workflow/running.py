@@ -17,10 +17,10 @@ from sericin.kg.frames.spool import Spool
 from sericin.kg.model.errors import InvalidInputError, SericinError
 from sericin.kg.model.reports import RunReport
 from sericin.kg.model.tasks import CustomTask, DatasetTask, LinkingTask, Task, TransformTask, kind_of
-from sericin.kg.model.workflows import WorkflowTask
 from sericin.kg.plugins.context import PluginContext
+from sericin.kg.semantics.reconciliation.transformer import reconciles
 from sericin.kg.store.drafts import Draft
-from sericin.kg.tasks.products import Links, Product, StagedRemoval
+from sericin.kg.tasks.products import Links, Product, StagedRemoval, Stream
 from sericin.kg.tasks.task import TASKS, Input, Run
 from sericin.kg.transform.rejects import Rejects
 from sericin.kg.transform.sources import compile_transform
@@ -49,7 +49,7 @@ from sericin.kg.workflow.reconfiguration import configured_values
 from sericin.kg.workflow.records import Recorder
 from sericin.kg.workflow.results import StagedRun
 from sericin.kg.workflow.side_by_side import run_side_by_side
-from sericin.kg.workflow.wiring import Edge, Node, wired
+from sericin.kg.workflow.wiring import Edge, Node, as_workflow, wired
 from sericin.kg.workflow.writing import Writer
 
 _LONGEST_STREAM = 20  # operators that pull one from the other; each holds threads, batches and stack frames
@@ -68,11 +68,13 @@ class WorkflowRun:
         self, context: PluginContext, task_id: str, staging: Staging, tell: Callable[[object], None], graphs: Draft
     ) -> None:
         self._context, self._task_id, self._staging, self._tell = context, task_id, staging, tell
-        wiring = wired(context.project.task_of(WorkflowTask, task_id), context.project)
+        wiring = wired(as_workflow(context.project, task_id), context.project)
         self._nodes = wiring.nodes
         self._waits = waiting_order(wiring, context.project)
         self._readers = Counter(edge for node in self._nodes.values() for edge in (*node.configs, *node.edges))
         self._awaited = {each for node in self._nodes.values() for each in node.after}
+        writes = (self._nodes[step.node] for step in self._waits if step.written is not None)
+        self._written = Counter(node_place(each, context.project) for each in writes)
         self.pending = Pending(context, staging, graphs)
         self._recorder = Recorder(tell)
         self._writer = Writer(self.pending, self._recorder, staging)
@@ -142,6 +144,8 @@ class WorkflowRun:
         self._tasks[node.id] = task
         report.parameters, report.overridden = shown_parameters(task, context), list(values)
         context = replace(context, project=context.project.with_task(task), task_id=task.id)
+        if not isinstance(task, DatasetTask):
+            self._stream_lengths[node.id] = 1 + max((self._stream_lengths[e.source] for e in node.edges), default=0)
         match task:
             case DatasetTask():
                 open_dataset(task, context)  # checks the new parameters
@@ -167,15 +171,15 @@ class WorkflowRun:
 
     def _flow[T](self, node: Node, report: RunReport, batches: Callable[[], Iterator[T]]) -> Callable[[], Iterable[T]]:
         """Lazy if one reader is all that waits for the node."""
-        readers, length = self._readers[Edge(node.id)], 1 + max(self._stream_lengths[e.source] for e in node.edges)
+        readers = self._readers[Edge(node.id)]
         must_run = node.id in self._awaited or self._readers[Edge(node.id, errors=True)] or runs_alone(node.task)
 
         def pulled() -> Iterator[T]:
             return self._recorder.pulled(report, batches())
 
-        if readers == 1 and not must_run and length < _LONGEST_STREAM:
-            self._stream_lengths[node.id] = length
+        if readers == 1 and not must_run and self._stream_lengths[node.id] < _LONGEST_STREAM:
             return pulled
+        self._stream_lengths[node.id] = 0
         if not readers:
             deque(pulled(), maxlen=0)
             return tuple
@@ -191,7 +195,8 @@ class WorkflowRun:
                 parameters = {name: shown[name] for name in source.parameters if name in shown}
                 public = public.with_task(replace(source, parameters=parameters, templates={}))
         self._writer.shared.catch_up(self._staging, file_names(task))
-        return self.pending.with_files(replace(context, project=project.with_task(task), masked_project=public))
+        context = self.pending.with_files(replace(context, project=project.with_task(task), masked_project=public))
+        return self.pending.with_graphs(context) if reconciles(task) else context
 
     def _transform(self, node: Node, task: TransformTask, context: PluginContext, report: RunReport) -> None:
         task = replace(task, selection=replace(task.selection, input_id=self._tasks[node.edges[0].source].id))
@@ -240,7 +245,8 @@ class WorkflowRun:
         self._writer.shared.catch_up(self._staging, names)
         inputs = [edge and self._input(edge, context) for edge in node.inputs]
         context = self.pending.with_files(context)
-        if any(map(is_graph, named)) or not {*self.pending.graphs.graphs()}.isdisjoint(task.parameters.values()):
+        names_graph = any(map(is_graph, named)) or {*self.pending.graphs.graphs()} & {*task.parameters.values()}
+        if names_graph or TASKS[task.type].build(task.parameters, context).reads_store:
             context = self.pending.with_graphs(context)
         follower = next(iter(self._followers(node)), None)
         run = self._custom_runs[node.id] = Run(
@@ -252,12 +258,14 @@ class WorkflowRun:
             progress=lambda message: self._say(node, message),
             irreversible=lambda effect: self._recorder.irreversible(report, effect),
         )
-        product = self._products[Edge(node.id)] = TASKS[task.type].build(task.parameters, context).run(run)
-        self._stream_lengths[node.id] = 1 + max((self._stream_lengths[each.source] for each in node.edges), default=0)
+        product = TASKS[task.type].build(task.parameters, context).run(run)
         self._writer.shared.forget(each.name for each in run.changes if isinstance(each, StagedFile | StagedRemoval))
         self.pending.add(run.changes, task.id)
-        if product and not self._readers[Edge(node.id)]:
+        if type(product) is Stream:
+            product = Stream(product.context, product.schema, self._flow(node, report, product.batches))
+        elif product and not self._readers[Edge(node.id)]:
             deque(product.batches(), maxlen=0)  # for its count and its errors
+        self._products[Edge(node.id)] = product
         report.count, report.unit = run.count, run.unit
         if run.stop:
             context.warn(f"The workflow ends here. {run.stop}")
@@ -271,7 +279,6 @@ class WorkflowRun:
         task, project = self._tasks[node.id], context.project
         assert isinstance(task, DatasetTask)
         place = node_place(node, project)
-        writes = (self._nodes[step.node] for step in self._waits if step.written is not None)
-        is_shared = place[0] == "file" and sum(overlap(place, node_place(each, project)) for each in writes) > 1
+        is_shared = sum(writes for other, writes in self._written.items() if overlap(place, other)) > 1
         if product := self._product(edge, context):
             self._writer.write(product, task, context, report, self._tasks[edge.source].id, is_shared)

@@ -49,6 +49,13 @@ class Wiring:
     ends: Sequence[str]  # in the order in which Silk pulls from them
 
 
+def as_workflow(project: Project, task_id: str) -> WorkflowTask:
+    """A custom task runs as a workflow of that one node."""
+    if isinstance(project.task(task_id), CustomTask):
+        return WorkflowTask(id=task_id, operators=(WorkflowNode(id=task_id, task_id=task_id),))
+    return project.task_of(WorkflowTask, task_id)
+
+
 def laid_out(workflow: WorkflowTask, project: Project) -> Wiring:
     """Without asking whether each node could run."""
     layout = _Layout(project)

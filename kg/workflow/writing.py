@@ -13,7 +13,7 @@ from sericin.kg.model.linkage import LinkageRule
 from sericin.kg.model.reports import RunReport
 from sericin.kg.model.tasks import DatasetTask
 from sericin.kg.plugins.context import PluginContext
-from sericin.kg.tasks.products import Change, Product, StagedUpdate, Target
+from sericin.kg.tasks.products import Change, Command, Product, StagedUpdate, Target
 from sericin.kg.workflow.ordering import place_of
 from sericin.kg.workflow.outputs import Output
 from sericin.kg.workflow.pending import Pending
@@ -40,7 +40,9 @@ class Writer:
         staging = replace(self._staging, folder=self._staging.new_file(), partial=self._has_cleared(output, context))
         staging.folder.mkdir()
         changes: Iterable[Change]
-        if shared and "file" in task.parameters:
+        if isinstance(product, Command):  # such as to clear, which no earlier entities outlast
+            self.shared.forget([task.parameters.get("file", "")])
+        if shared and "file" in task.parameters and not isinstance(product, Command):
             changes = self.shared.write(product, output, staging, lambda target: _Counting(target, report))
         elif place_of(task, context.project)[0] == "remote":
             changes = self._write_remote(product, output, staging, report)

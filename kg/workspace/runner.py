@@ -18,10 +18,11 @@ from sericin.kg.workers.pool import WorkerPool, report_progress
 from sericin.kg.workflow.execution import execute
 from sericin.kg.workflow.journal import Journal
 from sericin.kg.workflow.outputs import output_task
-from sericin.kg.workflow.parameters import with_execution_variables
+from sericin.kg.workflow.parameters import waits_for_run, with_execution_variables
 from sericin.kg.workflow.payloads import Replacements, with_replacements
 from sericin.kg.workflow.results import StagedRun
 from sericin.kg.workflow.running import execute_workflow
+from sericin.kg.workflow.wiring import as_workflow, wired
 from sericin.kg.workspace.admission import check_all_credentials
 from sericin.kg.workspace.committing import Commit
 from sericin.kg.workspace.folder import WorkspaceFolder
@@ -114,7 +115,8 @@ class Runner:
         sinks: dict[str, str] = {}
         if replacements:
             context, sinks = with_replacements(context, task_id, replacements)
-        held = context.project.referenced(task_id)
+        held = [task_id, *context.project.referenced(task_id)]
+        self._check_workflow(context, task_id, held)
         commit = self._commit(project_id, held)
         journal = Journal(task_id, lambda update: progress(*update), publish)
         with self._folder.scratch() as scratch, journal.owning_up():
@@ -144,6 +146,16 @@ class Runner:
             dataset = open_dataset(output_task(output_id, context), context)
             if isinstance(dataset, GraphDataset) and dataset.clears and dataset.graph:
                 self._store.check_may_clear(dataset.graph, writer_name(context.project.id, task_id))
+
+    def _check_workflow(self, context: PluginContext, task_id: str, held: Collection[str]) -> None:
+        """Refuses what the commit would, before a step has done what cannot be rolled back."""
+        project = context.project
+        companions = [writer_name(project.id, each) for each in held]
+        for node in wired(as_workflow(project, task_id), project).nodes.values():
+            if node.edges and is_graph(node.task) and not (node.configs or waits_for_run(node.task)):
+                dataset = open_dataset(node.task, context)
+                if isinstance(dataset, GraphDataset) and dataset.clears and dataset.graph:
+                    self._store.check_may_clear(dataset.graph, companions[0], companions)
 
     def _commit(self, project_id: str, companions: Collection[str] = ()) -> Commit:
         version = self._store.database.version

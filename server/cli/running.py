@@ -14,6 +14,7 @@ from sericin.kg.guards.files import FileGuard, check_file_name
 from sericin.kg.guards.network import NetworkGuard
 from sericin.kg.model.errors import InvalidInputError, NotFoundError, did_you_mean, located
 from sericin.kg.model.reports import RunReport
+from sericin.kg.model.tasks import CustomTask
 from sericin.kg.model.workflows import WorkflowTask
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.workflow.execution import Progress
@@ -66,7 +67,7 @@ def run_export(
 def _run(
     context: PluginContext, task_id: str, graphs: Mapping[str, Path], staging: Staging, progress: Progress
 ) -> tuple[RunReport, Mapping[str, Path]]:
-    if isinstance(context.project.task(task_id), WorkflowTask):
+    if isinstance(context.project.task(task_id), WorkflowTask | CustomTask):
         from sericin.kg.workflow.export_runs import run_exported_workflow
 
         journal = Journal(task_id, progress)

@@ -4,22 +4,30 @@ import asyncio
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TypedDict
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import ImmutableMultiDict, QueryParams, UploadFile
 from starlette.responses import Response
 
 from sericin.kg.formats import xml
-from sericin.kg.formats.json.payloads import read_payload
+from sericin.kg.formats.json.payloads import WirePayload, read_payload
+from sericin.kg.formats.xml.standalone import write_results
 from sericin.kg.model.errors import InvalidInputError, NotFoundError, SericinError, UnsupportedFormatError
 from sericin.kg.model.tasks import DatasetTask
 from sericin.kg.model.workflows import WorkflowTask
-from sericin.kg.workflow.payloads import Replacements, check_replacements
+from sericin.kg.workflow.payloads import Replacements, with_replacements
 from sericin.kg.workflow.wiring import replaceable
 from sericin.kg.workspace.activities import Activity, Request, Run
-from sericin.kg.workspace.activities.declared.workflows import WITH_PAYLOAD, Exchange
+from sericin.kg.workspace.activities.declared.workflows import (
+    WITH_PAYLOAD,
+    Exchange,
+    SinkResult,
+    SinkTexts,
+    sink_results,
+)
 from sericin.server.bodies import FORM, MULTIPART, multipart_form, pieces_of, request_body, save, whole_body
-from sericin.server.calls import JSON, MAX_BODY_BYTES, Call, Routes, xml_response
+from sericin.server.calls import JSON, MAX_BODY_BYTES, XML, Call, Routes, xml_response
 from sericin.server.downloads import download
 from sericin.server.negotiation import negotiate
 from sericin.server.routes.workflows import WORKFLOW
@@ -40,9 +48,19 @@ _DATASETS: Mapping[str, tuple[str, str]] = {
     "text/xml": ("xml", "xml"),
     "text/comma-separated-values": ("csv", "csv"),
 }
+_FILES = dict.fromkeys(_DATASETS, bytes)
+_PAYLOAD = {JSON: WirePayload, XML: str}
 
 
-def _start(call: Call, payload: object) -> tuple[Activity, Run]:
+class Execution(TypedDict):
+    activityId: str
+    instanceId: str
+    runId: str
+
+
+def _start(call: Call, payload: object, datasets: Replacements) -> tuple[Activity, Run]:
+    """What is wrong with the request's datasets is refused here, as the client's mistake."""
+    with_replacements(call.workspace.projects.context(call["project"]), call["task"], datasets)
     return call.workspace.activities.start(call["project"], call["task"], WITH_PAYLOAD, {}, Request(payload=payload))
 
 
@@ -54,9 +72,7 @@ def _start_posted(call: Call) -> tuple[Activity, Run]:
         payload = read_payload(call.json(), call.project.prefixes)
     else:
         raise UnsupportedFormatError(f"The body must be application/xml or {JSON}.")
-    sources, sinks = ([each.id for each in datasets] for datasets in (payload.sources, payload.sinks))
-    check_replacements(call.project, call["task"], sources, sinks)
-    return _start(call, payload)
+    return _start(call, payload, Replacements(payload.sources, payload.sinks, {}))
 
 
 async def _value(call: Call, instance: Activity, run: Run) -> object:
@@ -70,34 +86,43 @@ async def _value(call: Call, instance: Activity, run: Run) -> object:
     return status.value
 
 
-@routes.on("POST", f"{WORKFLOW}/executeOnPayload")
-async def execute_on_payload(call: Call) -> object:
+@routes.on("POST", f"{WORKFLOW}/executeOnPayload", takes=_PAYLOAD, gives={XML: str})
+async def execute_on_payload(call: Call) -> list[SinkResult] | Response:
+    """Runs a workflow on the posted datasets, and gives what its sinks got."""
     wants_xml = call.wants_xml(by_default=call.sends_xml)
     instance, run = await run_in_threadpool(_start_posted, call)
     value = await _value(call, instance, run)
-    assert instance.type.to_xml
-    return xml_response(instance.type.to_xml(value)) if wants_xml else instance.type.to_json(value)
+    assert isinstance(value, SinkTexts)
+    return xml_response(write_results(value.texts)) if wants_xml else sink_results(value)
 
 
-@routes.on("POST", f"{WORKFLOW}/executeOnPayloadAsynchronous")
+@routes.on("POST", f"{WORKFLOW}/executeOnPayloadAsynchronous", status=201, takes=_PAYLOAD, gives={JSON: Execution})
 def start_on_payload(call: Call) -> Response:
+    """Starts a workflow on the posted datasets. The activity's value is what its sinks got."""
     instance, run = _start_posted(call)
     name = instance.address.instance_id
     path = f"/workflow/workflows/{call['project']}/{call['task']}/execution/{name}"
-    return call.created(path, {"activityId": name, "instanceId": name, "runId": run.id})
+    return call.created(path, Execution(activityId=name, instanceId=name, runId=run.id))
 
 
 @routes.on("DELETE", f"{WORKFLOW}/execution/{{execution}}")
 def discard_execution(call: Call) -> None:
+    """Cancels an execution in the background, and drops its result."""
     instance = call.workspace.activities.get(call["project"], call["task"], call["execution"])
     if call["execution"] in instance.type.names:
         raise NotFoundError(f"The workflow has no execution '{call['execution']}'.")
     call.workspace.activities.remove(instance)
 
 
-@routes.on("GET", RESULT, streams=True)
-@routes.on("POST", RESULT, streams=True)
-async def workflow_result(call: Call) -> Response:
+@routes.on("GET", RESULT, gives=_FILES, streams=True)
+async def get_workflow_result(call: Call) -> Response:
+    """Runs a workflow with the query's parameters as its one input entity, and gives its one output."""
+    return await post_workflow_result(call)
+
+
+@routes.on("POST", RESULT, takes={**_FILES, FORM: str, MULTIPART: bytes}, gives=_FILES, streams=True)
+async def post_workflow_result(call: Call) -> Response:
+    """Runs a workflow with the body as its one input, and gives its one output."""
     inputs, outputs = replaceable(call.task_of(WorkflowTask), call.project)
     if len(inputs) > 1 or len(outputs) > 1:
         raise InvalidInputError(
@@ -110,7 +135,7 @@ async def workflow_result(call: Call) -> Response:
         received = folder / "received.data"
         sources = [_dataset(call, each, await _receive(call, received), _SOURCE_SETTING) for each in inputs]
         replacements = Replacements(sources, sinks, {each.parameters["file"]: received for each in sources})
-        await _value(call, *await run_in_threadpool(_start, call, Exchange(replacements, folder)))
+        await _value(call, *await run_in_threadpool(_start, call, Exchange(replacements, folder), replacements))
         if not (sinks and (result := folder / sinks[0].id).exists()):
             return Response(status_code=204)
         return download(result, sinks[0].parameters["file"], answer)

@@ -27,7 +27,11 @@ LINK_COUNTS = {
         "numericLinkingLoose": 4,
     },
 }
-BROKEN = {"broken-reference": {"transform-with-unknown-input"}, "broken-task-xml": {"testCsv"}}
+BROKEN = {
+    "broken-reference": {"transform-with-unknown-input"},
+    "broken-task-xml": {"testCsv", "rest"},
+    "docs-kafka": {"Readrecords1_2c77504d96c5ea76", "Readrecords2_30f93045218dfa62"},
+}
 
 
 def load(project, name):
@@ -53,7 +57,7 @@ def test_an_export_imports_and_survives_each_format(server, project, name, tasks
     failed = {each["taskId"] for each in load(project, name)["failedTasks"]}
     found = server.http.get(project.path).json()["tasks"]
     assert all(set(ids) <= set(found[kind]) for kind, ids in tasks.items())
-    assert failed == {*found["workflow"], *found["custom"], *BROKEN.get(name, ())}
+    assert failed == BROKEN.get(name, set())
     for format_ in ("xmlZipWithoutResources", "rdfTurtle"):
         copy = Project(server, f"{project.id}-{format_}")
         export = ok(server.http.get(f"{project.path}/export/{format_}")).content

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 from sericin.kg.formats import xml
 from sericin.kg.formats.json.payloads import read_payload
@@ -61,6 +61,15 @@ class SinkTexts:
         return self.report.summary
 
 
+class SinkResult(TypedDict):
+    sinkId: str
+    textContent: str
+
+
+def sink_results(value: SinkTexts | RunReport) -> list[SinkResult]:
+    return [SinkResult(sinkId=sink, textContent=text) for sink, text in _texts(value).items()]
+
+
 def _texts(value: SinkTexts | RunReport) -> dict[str, str]:
     return value.texts if isinstance(value, SinkTexts) else {}
 
@@ -71,7 +80,7 @@ def _texts(value: SinkTexts | RunReport) -> dict[str, str]:
     "workflow",
     instances=True,
     recorded=True,
-    to_json=lambda value: [{"sinkId": sink, "textContent": text} for sink, text in _texts(value).items()],
+    to_json=sink_results,
     to_xml=lambda value: write_results(_texts(value)),
 )
 def execute_with_payload(
