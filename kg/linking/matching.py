@@ -14,7 +14,7 @@ from sericin.kg.linking import deciding
 from sericin.kg.linking.candidates import find_candidates
 from sericin.kg.linking.clustering import pairs_within
 from sericin.kg.linking.deciding import NO_LABELS, Labels, contains, packed, unpacked
-from sericin.kg.linking.planning import Planner
+from sericin.kg.linking.planning import Plan, Planner
 from sericin.kg.linking.rivalry import single_sides
 from sericin.kg.linking.rules import CompiledAggregation, CompiledRule
 from sericin.kg.linking.scoring import Scorer
@@ -25,7 +25,7 @@ from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.inputs import Input, PathInput, input_paths
 from sericin.kg.model.linkage import NO_REFERENCES, ReferenceLinks
 from sericin.kg.operators.aggregators import Probability, probability_of
-from sericin.kg.operators.measuring.ragged import Floats, Ints
+from sericin.kg.operators.measuring.ragged import Floats, Ints, run_starts
 from sericin.kg.operators.measuring.wordings import ComparedWordings, Wording, WordingPair
 from sericin.kg.transform.inputs import CompiledInput
 
@@ -108,7 +108,7 @@ class Judge:
             return _joined([*found, *self._lossless(progress)])
         is_open = np.ones(len(tables.source), np.bool), np.ones(len(tables.target), np.bool)
         settling = single_sides(self.rule.model.cardinality if self.probability and selection.keys else None)
-        paths, known = (self.rule.source_shape.paths, self.rule.target_shape.paths), found[0][0]
+        paths, known = self._paths, found[0][0]
         steps = select(
             selection, tables, paths, self.texts, lambda: (np.flatnonzero(is_open[0]), np.flatnonzero(is_open[1]))
         )
@@ -126,11 +126,28 @@ class Judge:
             known = known[is_open[0][known >> 32] & is_open[1][known & 0xFFFFFFFF]]
         return _joined(found)
 
+    def candidate_count(self) -> int:
+        """Without scoring a pair. It is an estimate for blocking, and the most there can be for a selection."""
+        tables, selection = self.tables, self.rule.model.candidates
+        if not len(tables.source) or not len(tables.target):
+            return 0
+        if selection is None:
+            return round(sum(each.candidates for each in self._plan()))
+        rows = np.arange(len(tables.source)), np.arange(len(tables.target))
+        found = [packed(*each) for each in select(selection, tables, self._paths, self.texts, lambda: rows)]
+        return int(run_starts(np.sort(np.concatenate(found))).sum())
+
+    @property
+    def _paths(self) -> tuple[Paths, Paths]:
+        return self.rule.source_shape.paths, self.rule.target_shape.paths
+
+    def _plan(self) -> Plan:
+        return Planner(self.scorer, self.scorer.cost(self.root)).plan(self.rule.condition)
+
     def _lossless(self, progress: Progress) -> Iterator[tuple[Ints, Floats]]:
         """Of pairs that cannot link, only those that could still be rivals are kept."""
-        plan = Planner(self.scorer, self.scorer.cost(self.root)).plan(self.rule.condition)
         least = min(np.log(self.threshold) - _SETTLED, 0) if self.probability else 0
-        for piece in find_candidates([each.blocking for each in plan], np.arange(len(self.tables.source))):
+        for piece in find_candidates([each.blocking for each in self._plan()], np.arange(len(self.tables.source))):
             progress(piece.done, "Scoring")
             pairs = np.unique(np.concatenate([np.zeros(0, np.int64), *(packed(*rows) for rows in piece.pairs())]))
             pairs = pairs[np.less(*unpacked(pairs))] if self.tables.are_one else pairs

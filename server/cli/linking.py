@@ -96,7 +96,7 @@ def link_files(job: Job) -> None:
             )
             write_rdf([link_entities(rule, [links])], stream, syntax, {"owl": "http://www.w3.org/2002/07/owl#"})
         elif separator := _SEPARATORS.get(job.out.suffix.lower()):
-            named_by_id(links.lazy().with_columns(guarded(pl.col(pl.String))).collect()).write_csv(
+            named_by_id(links.with_columns(guarded(pl.col(pl.String)).name.keep())).write_csv(
                 stream, separator=separator, float_precision=4
             )
         else:
