@@ -1,15 +1,14 @@
 """Finding the columns that a task's parameters name, and making entities of the columns that it gives."""
 
-import pickle
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import polars as pl
 
-from sericin.kg.datasets.dataset import Staging
 from sericin.kg.datasets.files import instance_prefix
 from sericin.kg.datasets.tables import batch_rows
 from sericin.kg.frames.columns import Column, as_lists, constant, is_single
 from sericin.kg.frames.entities import Entities, Schema, Shape
+from sericin.kg.frames.spool import Spool
 from sericin.kg.model.errors import InvalidInputError, did_you_mean, located
 from sericin.kg.model.paths import Forward, Path, format_path, parse_path
 from sericin.kg.model.tasks import Selection
@@ -17,8 +16,6 @@ from sericin.kg.operators.positions import first_values
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.tasks.products import Product, Stream, find_name, flat_schema, limited, property_names
 from sericin.kg.tasks.task import Run
-
-_HELD_BYTES = 32 << 20
 
 
 def column_path(text: str, context: PluginContext) -> Path:
@@ -77,32 +74,9 @@ def lazy(context: PluginContext, run: Run, schema: Schema, batches: Callable[[],
     return Stream(context, schema, attributed)
 
 
-class Spool:
-    """Batches that can be read again. All but the first few wait on disk."""
-
-    def __init__(self, batches: Iterable[Entities], staging: Staging) -> None:
-        self._held: list[Entities] = []
-        self._path = staging.new_file()
-        self._written = size = 0
-        with self._path.open("wb") as file:
-            for batch in batches:
-                size += _size(batch)
-                if size <= _HELD_BYTES:
-                    self._held.append(batch)
-                else:
-                    pickle.dump(batch, file, pickle.HIGHEST_PROTOCOL)
-                    self._written += 1
-
-    def batches(self) -> Iterator[Entities]:
-        yield from self._held
-        with self._path.open("rb") as file:
-            for _ in range(self._written):
-                yield pickle.load(file)
-
-
-def _size(batch: Entities) -> int:
-    own = sum(int(column.estimated_size()) + 16 * batch.height for column in (batch.uris, *batch.columns))
-    return own + sum(map(_size, batch.nested))
+def spooled(context: PluginContext, run: Run, schema: Schema, batches: Iterable[Entities]) -> Stream:
+    """Computed now, and only once."""
+    return Stream(context, schema, Spool(run.staging.new_file(), batches).__iter__)
 
 
 def stacked(parts: Sequence[Column]) -> Column:

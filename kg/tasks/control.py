@@ -51,7 +51,7 @@ class CancelWorkflow(TaskPlugin):
             reason = f"'{run.connected[0].task_id}' gives {'no entities' if is_empty else 'entities'}"
             if self._fails:
                 raise InvalidInputError(f"The workflow is set to fail, since {reason}.")
-            run.stop = reason
+            run.stop = f"Its input {reason}."
         return product
 
 

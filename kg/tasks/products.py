@@ -240,6 +240,13 @@ class Stored(Shapeless):
     def paths(self, selection: Selection, depth: int = 1) -> list[SourcePath]:
         return self._source.paths(selection, depth)
 
+    def write_to(self, target: Target, staging: Staging) -> Sequence[Change]:
+        from sericin.kg.tasks.rdf.triples import Triples, triples_of  # which builds on this module
+
+        if self.dataset.holds_rdf and target.dataset.holds_rdf:
+            return Triples(self.context, triples_of(self, staging), staging).write_to(target, staging)
+        return super().write_to(target, staging)
+
     def _all_paths(self) -> list[SourcePath]:
         with located(f"Dataset '{self.task.id}'"):
             return self.dataset.paths(Selection(), 1 if self.dataset.holds_rdf else MAX_STEPS, sample=None)

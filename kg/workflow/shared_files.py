@@ -10,6 +10,7 @@ from threading import RLock
 import polars as pl
 from pyoxigraph import RdfFormat
 
+from sericin.kg.datasets.combining import as_one_table, as_tables
 from sericin.kg.datasets.dataset import Dataset, Staged, StagedFile, Staging, open_dataset
 from sericin.kg.datasets.files import plain_name
 from sericin.kg.datasets.rdf.file import RdfFile
@@ -20,7 +21,6 @@ from sericin.kg.model.linkage import LinkageRule
 from sericin.kg.model.tasks import DatasetTask
 from sericin.kg.tasks.products import Change, Links, Product, Stream, Target
 from sericin.kg.tasks.rdf.triples import n_triples
-from sericin.kg.workflow.merging import as_one_table, as_tables
 from sericin.kg.workflow.outputs import Output
 from sericin.kg.workflow.pending import Pending
 

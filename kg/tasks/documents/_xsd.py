@@ -29,7 +29,7 @@ class _GuardedResolver(etree.Resolver):
         self._staging = staging
         self.refusal: SericinError | None = None
 
-    def resolve(self, url: str | None, public_id: str | None, parser_context: Any) -> Any:  # type: ignore[override]
+    def resolve(self, url: str | None, public_id: str | None, parser_context: Any) -> Any:
         try:
             content = self._path(url or "").read_bytes()
         except SericinError as error:
@@ -40,8 +40,8 @@ class _GuardedResolver(etree.Resolver):
         if url.startswith((_PROJECT, "file:")):
             path = unquote(urlsplit(url).path)
             return self._context.files.existing(path[1:] if url.startswith(_PROJECT) else path)
-        self._context.network.download(url, path := self._staging.new_file(), MAX_BYTES)
-        return Path(path)
+        self._context.network.download(url, copy := self._staging.new_file(), MAX_BYTES)
+        return copy
 
 
 def read_schema(name: str, context: PluginContext, staging: Staging) -> etree.XMLSchema:

@@ -7,11 +7,12 @@ import polars as pl
 
 from sericin.kg.datasets.dataset import SourcePath
 from sericin.kg.frames.entities import Entities, Shape
+from sericin.kg.frames.spool import Spool
 from sericin.kg.model.errors import located
 from sericin.kg.model.paths import MAX_STEPS, Path, parse_path
 from sericin.kg.model.tasks import Selection
 from sericin.kg.plugins.context import PluginContext
-from sericin.kg.tasks.columns import Spool, first_texts
+from sericin.kg.tasks.columns import first_texts
 from sericin.kg.tasks.products import Product, Shapeless
 from sericin.kg.tasks.task import Run, TaskPlugin, custom_task
 
@@ -34,10 +35,10 @@ class _Parser(TaskPlugin):
         self._suffix = suffix
 
     def _parsed(self, run: Run, syntax: Callable[[Texts], Syntax]) -> Product:
-        documents = Spool(self._documents(run.input("which has the documents")), run.staging)
+        documents = Spool(run.staging.new_file(), self._documents(run.input("which has the documents")))
 
         def texts() -> Iterator[pl.DataFrame]:
-            return (pl.DataFrame({"uri": each.uris, "text": each.columns[0]}) for each in documents.batches())
+            return (pl.DataFrame({"uri": each.uris, "text": each.columns[0]}) for each in documents)
 
         return _Parsed(self._context, run, syntax(texts), self._base_path, self._suffix)
 

@@ -13,8 +13,8 @@ from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.tasks import DatasetTask
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import FileName, Named, Sparql, TaskId
-from sericin.kg.tasks.columns import Spool, numbered
-from sericin.kg.tasks.products import Product, Stored, Stream, flat_schema, limited
+from sericin.kg.tasks.columns import numbered, spooled
+from sericin.kg.tasks.products import Product, Stored, flat_schema, limited
 from sericin.kg.tasks.rdf.endpoints import endpoint_of
 from sericin.kg.tasks.rdf.templates import SparqlTemplate, TemplatingMode, declared_prefixes
 from sericin.kg.tasks.rdf.triples import Triples, parsed, triples_of
@@ -63,8 +63,8 @@ class SparqlSelect(TaskPlugin):
             first = next(frames, pl.DataFrame())
             names = first.columns
             solutions = _values(chain([first], frames), names)
-            spool = Spool(run.counted(limited(numbered(self._context, solutions), self._limit)), run.staging)
-        return Stream(self._context, flat_schema(names), spool.batches)
+            entities = run.counted(limited(numbered(self._context, solutions), self._limit))
+            return spooled(self._context, run, flat_schema(names), entities)
 
     def _queried(self, run: Run) -> Product:
         if self.reads_store:

@@ -117,7 +117,7 @@ class SparqlTemplate:
             raise LimitExceededError(f"The values of {spread} make more than {MAX_COMBINATIONS:,} combinations.")
         rows = pl.DataFrame({"": batch.uris, **columns}).with_row_index(" ")
         for name in spread:
-            rows = rows.explode(pl.nth(rows.get_column_index(name)), empty_as_null=True)
+            rows = rows.explode(pl.selectors.by_index(rows.get_column_index(name)), empty_as_null=True)
         rows = rows.with_columns(as_lists(rows[name]).alias(name) for name in template.lists)
         return rows.filter(*(rows[name].is_not_null() for name in template.required)) if template.required else rows
 

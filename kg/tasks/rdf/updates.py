@@ -9,11 +9,10 @@ import polars as pl
 from sericin.kg.datasets.dataset import Staging
 from sericin.kg.datasets.rdf.endpoint import SparqlEndpoint
 from sericin.kg.datasets.rdf.graphs import GraphDataset
-from sericin.kg.frames.entities import Entities
+from sericin.kg.frames.spool import Spool
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import Sparql
-from sericin.kg.tasks.columns import Spool
 from sericin.kg.tasks.files.making import concatenate
 from sericin.kg.tasks.products import Change, Command, Product, StagedUpdate, Target
 from sericin.kg.tasks.rdf.endpoints import RELATIVE_BASE
@@ -49,12 +48,12 @@ class SparqlUpdate(TaskPlugin):
 
     def run(self, run: Run) -> Product:
         # All are made before the first is sent, so that a bad value changes nothing.
-        spool = Spool((Entities(texts, []) for texts in self._template.filled(run)), run.staging)
-        updates = sum(batch.height for batch in spool.batches())
+        spool = Spool(run.staging.new_file(), self._template.filled(run))
+        updates = sum(map(len, spool))
         run.count, run.unit = -(-updates // self._batch_size), "batches"
 
         def execute(target: Target, staging: Staging) -> Sequence[Change]:
-            return self._executed((batch.uris for batch in spool.batches()), target, staging, run)
+            return self._executed(iter(spool), target, staging, run)
 
         return Command(self._context, "SPARQL updates", execute)
 

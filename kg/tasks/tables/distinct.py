@@ -9,6 +9,7 @@ import polars as pl
 from sericin.kg.datasets.dataset import SourcePath, Staging
 from sericin.kg.frames.columns import Column, as_lists, flatten, is_single
 from sericin.kg.frames.entities import Entities, Schema, Shape
+from sericin.kg.frames.spool import Spool
 from sericin.kg.model.errors import InvalidInputError, located
 from sericin.kg.model.paths import Path
 from sericin.kg.model.tasks import Selection
@@ -16,8 +17,8 @@ from sericin.kg.operators.java_numbers import parse_doubles
 from sericin.kg.operators.measures.order import Order
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import Multiline
-from sericin.kg.tasks.columns import Spool, column_path, column_position
-from sericin.kg.tasks.products import Product, Shapeless, Stream, limited
+from sericin.kg.tasks.columns import column_path, column_position, spooled
+from sericin.kg.tasks.products import Product, Shapeless, limited
 from sericin.kg.tasks.task import Run, TaskPlugin, custom_task
 
 type _Keyed = Iterable[tuple[Entities, Sequence[Column]]]
@@ -80,8 +81,8 @@ class DistinctBy(TaskPlugin):
         for name, path in zip(self._names, self.paths, strict=True):
             if len(path) == 1 and product.schema.properties:
                 column_position(product.schema, name, self.context)
-        kept = Spool(run.counted(self.kept(product.batches_with(self.paths), run.staging)), run.staging)
-        return Stream(self.context, product.schema, kept.batches)
+        kept = run.counted(self.kept(product.batches_with(self.paths), run.staging))
+        return spooled(self.context, run, product.schema, kept)
 
     def kept(self, batches: _Keyed, staging: Staging) -> Iterator[Entities]:
         frames: list[pl.DataFrame] = []
@@ -96,14 +97,14 @@ class DistinctBy(TaskPlugin):
                 start += batch.height
                 yield batch
 
-        spool = Spool(noted(), staging)
+        spool = Spool(staging.new_file(), noted())
         if not sum(frame.height for frame in frames):
             return
         if not has_key:
             raise InvalidInputError(f"No entity has a value at '{self._names[0].strip()}', so all but one would go.")
         rows = self._winners(pl.concat(frames))["row"].sort()
         start = 0
-        for batch in spool.batches():
+        for batch in spool:
             first, end = rows.search_sorted(pl.Series([start, start + batch.height], dtype=rows.dtype), "left")
             if end > first:
                 yield batch.take((rows[first:end] - start).cast(pl.UInt32))

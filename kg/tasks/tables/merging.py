@@ -6,8 +6,9 @@ from typing import Annotated
 
 import polars as pl
 
+from sericin.kg.datasets.combining import as_tables
 from sericin.kg.datasets.dataset import SourcePath, Staging
-from sericin.kg.datasets.parts import ONLY_TABLES, choose_part
+from sericin.kg.datasets.parts import choose_part
 from sericin.kg.datasets.sql.jdbc import SqlDataset
 from sericin.kg.datasets.tables import distinct_names, flat_fields
 from sericin.kg.frames.columns import Column, constant, flatten, regroup
@@ -16,9 +17,11 @@ from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.mapping import URI, MappingTarget
 from sericin.kg.model.tasks import Selection
 from sericin.kg.plugins.context import PluginContext
-from sericin.kg.tasks.columns import Spool, lazy, numbered, stacked
+from sericin.kg.tasks.columns import lazy, numbered, spooled, stacked
 from sericin.kg.tasks.products import Change, Links, Product, Stream, Target, flat_schema, property_names
 from sericin.kg.tasks.task import Run, TaskPlugin, custom_task
+
+_LINK_ENDS = flat_schema(["source", "target"], URI)
 
 
 def _tables_and_links(run: Run) -> tuple[list[Product], list[Links]]:
@@ -100,8 +103,8 @@ class JoinTables(TaskPlugin):
 class MergeTables(TaskPlugin):
     """Gives its tables, each with a column `uri`, and a table of `source` and `target` for each linking task.
 
-    They become the tables of a database, the sheets of a workbook, the files of a CSV archive, or the lists of a JSON
-    or XML file. A mapping reads the one that its type names. By default, each is named after its input.
+    They become the tables of a database, the sheets of a workbook or the files of a CSV archive. A mapping reads
+    the one that its type names. By default, each is named after its input.
     """
 
     input_ports = None
@@ -129,11 +132,10 @@ class MergeTables(TaskPlugin):
         for name, each in zip(distinct_names(names, str.casefold), [*tables, *linkings], strict=True):
             schema, batches = each.schema, each.batches()
             if isinstance(each, Links):
-                schema = flat_schema(["source", "target"], URI)
+                schema = _LINK_ENDS
                 batches = numbered(each.context, (frame.select("source", "target") for frame in each.frames()))
-            spool = Spool(batches, run.staging)
-            run.count += sum(batch.height for batch in spool.batches())
-            parts[name] = Stream(self._context, replace(schema, type_uri=name, single=False), spool.batches)
+            parts[name] = spooled(self._context, run, replace(schema, type_uri=name, single=False), batches)
+            run.count += sum(batch.height for batch in parts[name].batches())
         return _Tables(self._context, parts)
 
 
@@ -162,43 +164,23 @@ class _Tables(Product):
         return self._part(selection.type_uri).paths(selection, depth)
 
     def write_to(self, target: Target, staging: Staging) -> Sequence[Change]:
+        tables = list(map(_with_uris, self._parts.values()))
         if isinstance(target.dataset, SqlDataset):
-            return target.dataset.write_tables(map(_with_uris, self._parts.values()), staging)
-        if target.task.type not in ("excel", "multiCsv", "json", "xml"):
+            return target.dataset.write_tables(tables, staging)
+        if target.task.type not in ("excel", "multiCsv"):
             raise InvalidInputError(
-                f"Dataset '{target.task.id}' cannot hold several tables. Turn off 'multiTableOutput', or write to a "
-                "database, a workbook, a CSV archive, JSON or XML."
+                f"Dataset '{target.task.id}' cannot hold several tables. "
+                "Turn off 'multiTableOutput', or write to a database, a workbook or a CSV archive."
             )
-        is_document = target.task.type in ("json", "xml")
-        tables = [_with_uris(each) if is_document else (each.schema, each.batches()) for each in self._parts.values()]
-        links = (MappingTarget(property=name, value_type=URI) for name in self._parts)
-        properties = tuple(Property(link, schema) for link, (schema, _) in zip(links, tables, strict=True))
-        root = Schema(properties=properties, type_uri=ONLY_TABLES, single=is_document)
-        whole = [_stacked(schema, list(batches)) for schema, batches in tables]
-        nested = [replace(each, parents=pl.zeros(each.height, pl.UInt32, eager=True)) for each in whole]
-        batch = Entities(pl.Series([ONLY_TABLES]), [each.uris.implode() for each in whole], nested)
-        return target.dataset.write(root, [batch], staging)
+        return target.write(*as_tables(tables), staging)
 
     def _part(self, type_uri: str) -> Stream:
         return self._parts[choose_part(type_uri, list(self._parts), "table")]
 
 
 def _with_uris(table: Stream) -> tuple[Schema, Iterator[Entities]]:
+    if table.schema.properties == _LINK_ENDS.properties:
+        return table.schema, table.batches()
     uri = Property(MappingTarget(property="uri", value_type=URI, single=True))
     schema = replace(table.schema, properties=(uri, *table.schema.properties))
     return schema, (replace(batch, columns=[batch.uris, *batch.columns]) for batch in table.batches())
-
-
-def _stacked(schema: Schema, batches: Sequence[Entities]) -> Entities:
-    """All batches as one."""
-    uris = pl.concat([constant(None, 0), *(batch.uris for batch in batches)])
-    columns = [stacked([batch.columns[at] for batch in batches]) for at in range(len(schema.properties))]
-    nested = []
-    for at, inner in enumerate(each.nested for each in schema.properties if each.nested):
-        parents, start = [pl.Series(dtype=pl.UInt32)], 0
-        for batch in batches:
-            parents.append(pl.Series(batch.nested[at].parents) + start)
-            start += batch.height
-        children = _stacked(inner, [batch.nested[at] for batch in batches])
-        nested.append(replace(children, parents=pl.concat(parents)))
-    return Entities(uris, columns, nested)

@@ -15,10 +15,10 @@ from sericin.kg.guards.fetching import shown
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import Multiline
-from sericin.kg.tasks.columns import Spool, numbered, text_table
+from sericin.kg.tasks.columns import numbered, spooled, text_table
 from sericin.kg.tasks.files.making import JSON, concatenate, json_fault
 from sericin.kg.tasks.files.streams import File, Files, is_zip
-from sericin.kg.tasks.products import Change, Product, Stream, Target, flat_schema
+from sericin.kg.tasks.products import Change, Product, Target, flat_schema
 from sericin.kg.tasks.task import Run, TaskPlugin, custom_task
 from sericin.kg.tasks.web import requests
 from sericin.kg.tasks.web.exchange import Exchange, Paging, PagingMethod, Response
@@ -112,7 +112,7 @@ class RestRequests(TaskPlugin):
             array = "[" + ",".join(text for text in texts if not json_fault(text)) + "]"
             return text_table(context, ["result"], [[array]])
         frames = (pl.DataFrame({"result": part}) for part in batched(texts, _RESPONSES_IN_BATCH, strict=False))
-        return Stream(context, flat_schema(["result"]), Spool(numbered(context, frames), run.staging).batches)
+        return spooled(context, run, flat_schema(["result"]), numbered(context, frames))
 
     def _files(self, responses: Iterable[Response], staging: Staging) -> Product:
         files = []

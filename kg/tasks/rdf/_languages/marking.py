@@ -7,7 +7,7 @@ from typing import cast
 
 import polars as pl
 from jinja2 import Undefined, nodes
-from jinja2.defaults import DEFAULT_FILTERS
+from jinja2.filters import FILTERS
 from jinja2.visitor import NodeTransformer
 from pyoxigraph import Literal, NamedNode
 
@@ -146,7 +146,7 @@ class _Rewriter(NodeTransformer):
         self.is_plain = all(isinstance(each, nodes.Output) for each in tree.body)
         tree.body = [self.visit(each, "always" if isinstance(each, nodes.Output) else "maybe") for each in tree.body]
 
-    def visit(self, node: nodes.Node, use: str) -> nodes.Node:  # type: ignore[override]
+    def visit(self, node: nodes.Node, use: str) -> nodes.Node:
         if reference := self._reference(node):
             scope, key = reference
             self.scopes.add(scope)
@@ -198,7 +198,7 @@ class _Rewriter(NodeTransformer):
         self.generic_visit(node, "maybe")
         if node.name in ("d", "default") and len(node.args) == 1:
             node.args.append(nodes.Const(True))  # a missing value is not undefined, but empty
-        if node.name in DEFAULT_FILTERS:
+        if node.name in FILTERS:
             node.node = cast(nodes.Expr, value)
             return node
         self.filters.add(node.name)

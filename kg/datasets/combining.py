@@ -1,4 +1,4 @@
-"""Several steps that write one file. It is written anew each time, with the entities of all so far."""
+"""Writing the entities of several sources to one file."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
