@@ -58,6 +58,7 @@ class Query(NamedTuple):
     named_graphs: Sequence[str] = ()
     results_type: str | None = next(iter(RESULT_FORMATS))  # None if the client accepts no such type
     rdf_type: str | None = next(iter(RDF_FORMATS))
+    inferred: str | None = None  # a graph that joins the data graphs in the default graph
 
 
 class Dataset(NamedTuple):
@@ -71,6 +72,13 @@ def answer(snapshot: Path, query: Query, network: NetworkGuard) -> Chunk:
         raise InvalidInputError("This is an update, not a query. Send it by POST to /sparql, as 'update'.")
     store, everything = _opened(snapshot)
     dataset = given_dataset(query.default_graphs, query.named_graphs) or own_dataset(query) or everything
+    if query.inferred and dataset is not everything:
+        raise InvalidInputError(
+            "What is inferred follows from all data graphs, so 'infer' and 'sameAs' do not go with a choice of graphs. "
+            f"To read it beside some, add FROM <{query.inferred}>."
+        )
+    if query.inferred:
+        dataset = Dataset([*everything.default, NamedNode(query.inferred)])
     with evaluate(store, query.text, query.base, dataset, network) as results:
         if not isinstance(results, QueryTriples):
             if query.results_type is None:

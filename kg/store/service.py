@@ -2,9 +2,9 @@
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, aclosing, suppress
+from contextlib import AbstractContextManager, aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -79,16 +79,23 @@ class SparqlService:
     async def drop(self, graph: str | None) -> None:
         await asyncio.wrap_future(self._writers.submit(self._drop, graph))
 
-    async def _read(self, function: Callable[..., Chunk], *arguments: object, deadline: float) -> Chunks:
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[Path]:
+        """Like `GraphStore.snapshot`, for the event loop."""
         database = self._store.database
         checkpoint = database.hold_current() or await self._new_checkpoint()
         try:
-            chunks = self._readers.stream(function, checkpoint.path, *arguments, deadline=deadline)
-            async with aclosing(chunks):
-                async for chunk in chunks:
-                    yield chunk
+            yield checkpoint.path
         finally:
             database.release(checkpoint)
+
+    async def _read(self, function: Callable[..., Chunk], *arguments: object, deadline: float) -> Chunks:
+        async with (
+            self.snapshot() as snapshot,
+            aclosing(self._readers.stream(function, snapshot, *arguments, deadline=deadline)) as chunks,
+        ):
+            async for chunk in chunks:
+                yield chunk
 
     async def _new_checkpoint(self) -> Checkpoint:
         database = self._store.database

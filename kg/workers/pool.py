@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import AsyncGenerator, Callable, Sequence
 from concurrent.futures import CancelledError as LeaseCancelledError
 from concurrent.futures import Future
+from contextlib import aclosing
 from typing import Any
 
 from sericin.kg.model.errors import CancelledError, LimitExceededError
@@ -72,6 +73,12 @@ class WorkerPool:
         if kind == Reply.ERROR:
             raise value
         yield value, True
+
+    async def call[T](self, function: Callable[..., T], *args: object, deadline: float | None = None) -> T:
+        """The result alone. Cancelling the call kills the worker."""
+        async with aclosing(self.stream(function, *args, deadline=deadline)) as replies:
+            result: T = [value async for value, _ in replies][-1]
+        return result
 
     def close(self) -> None:
         """End all workers. Jobs that run or wait are cancelled."""

@@ -9,6 +9,7 @@ from sericin.kg.workers.pool import WorkerPool
 from sericin.kg.workspace.absorption.queue import Absorption
 from sericin.kg.workspace.activities import Activities
 from sericin.kg.workspace.folder import WorkspaceFolder
+from sericin.kg.workspace.inference import Inference
 from sericin.kg.workspace.jobs.jobs import Jobs
 from sericin.kg.workspace.profiles import Profiles
 from sericin.kg.workspace.projects import Projects
@@ -57,6 +58,8 @@ class Workspace:
             opened.callback(self.schedules.close)
             self.recorder.watch(self.schedules.reconfigure)
             self.transfers = Transfers(self.folder, self.projects, self.tasks, self.activities, workers)
-            self.absorption = Absorption(store, self.projects, settings.run_memory_bytes)
+            self.inference = Inference(store, workers, settings.sparql.update_seconds)
+            opened.callback(self.inference.close)
+            self.absorption = Absorption(store, self.sparql, self.projects, settings.run_memory_bytes)
             opened.callback(self.absorption.close)
             self.close = opened.pop_all().close

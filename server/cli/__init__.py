@@ -6,7 +6,7 @@ import sys
 import typer
 
 from sericin.kg.model.errors import SericinError
-from sericin.server.cli import files, workspaces
+from sericin.server.cli import files, link, semantics, workspaces
 
 app = typer.Typer(
     help="Turns files, databases and APIs into one linked knowledge graph.",
@@ -15,7 +15,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (workspaces.demo, workspaces.serve, workspaces.query, files.lift, files.run):
+for command in (
+    workspaces.demo,
+    workspaces.serve,
+    workspaces.query,
+    files.lift,
+    files.align,
+    files.run,
+    link.link,
+    semantics.validate,
+    semantics.infer,
+):
     app.command()(command)
 
 

@@ -16,6 +16,7 @@ from sericin.kg.store.service import SparqlService
 from sericin.kg.store.syntaxes import DATASET_FORMATS, RDF_FORMATS, type_of_document
 from sericin.kg.store.uploads import Document, Upload
 from sericin.server.bodies import MULTIPART, gunzipped, media_type_of, multipart_form, pieces_of, request_body, save
+from sericin.server.inferring import catch_up
 from sericin.server.negotiation import negotiate
 from sericin.server.routes.sparql_streams import ChunkedResponse
 
@@ -26,6 +27,7 @@ async def read_graph(request: Request) -> Response:
     head = request.method == "HEAD"
     if not _names_graph(request):
         return ChunkedResponse(service.data_graphs(negotiate(request, tuple(DATASET_FORMATS)), headers_only=head))
+    await catch_up(request, _graph(request))
     return ChunkedResponse(service.graph(_graph(request), negotiate(request, tuple(RDF_FORMATS)), headers_only=head))
 
 
@@ -79,15 +81,15 @@ def _names_own_graphs(document: Document, replace: bool) -> bool:
 
 async def _documents(request: Request, folder: Path, max_bytes: int) -> list[Document]:
     if media_type_of(request) != MULTIPART:
-        return [await _saved(request_body(request, max_bytes), media_type_of(request), "", folder)]
+        return [await saved_document(request_body(request, max_bytes), media_type_of(request), "", folder)]
     async with multipart_form(request, max_bytes) as form:
         files = [part for _, part in form.multi_items() if isinstance(part, UploadFile)]
         if not files:
             raise InvalidInputError("The multipart content has no file. Give each part a file name.")
-        return [await _saved(pieces_of(file), file.content_type, file.filename or "", folder) for file in files]
+        return [await saved_document(pieces_of(file), file.content_type, file.filename or "", folder) for file in files]
 
 
-async def _saved(pieces: AsyncIterable[bytes], declared: str | None, file_name: str, folder: Path) -> Document:
+async def saved_document(pieces: AsyncIterable[bytes], declared: str | None, file_name: str, folder: Path) -> Document:
     name = f"The file '{file_name}'" if file_name else "The content"
     if (media_type := type_of_document(declared, file_name)) is None:
         raise UnsupportedFormatError(f"{name} has the type '{declared}'. Use one of {', '.join(RDF_FORMATS)}.")

@@ -13,6 +13,7 @@ from sericin.kg.store.service import SparqlService
 from sericin.kg.store.syntaxes import RDF_FORMATS, RESULT_FORMATS
 from sericin.kg.store.updates import Update
 from sericin.server.bodies import FORM, whole_body
+from sericin.server.inferring import catch_up, chosen_graph
 from sericin.server.negotiation import preferred
 from sericin.server.routes.sparql_streams import ChunkedResponse, while_connected
 
@@ -35,13 +36,18 @@ async def sparql(request: Request) -> Response:
     if len(queries) + len(updates) != 1:
         raise InvalidInputError("The request needs exactly one 'query' or one 'update'.")
     base = f"{request.scope['scheme']}://{request.headers.get('host', 'localhost')}/sparql"
+    inferred = chosen_graph(fields)
     if queries:
         graphs = _graphs(fields, "default-graph-uri"), _graphs(fields, "named-graph-uri")
         types = preferred(request, _RESULT_TYPES), preferred(request, _RDF_TYPES)
-        return ChunkedResponse(service.query(Query(queries[0], base, *graphs, *types)))
+        await catch_up(request, inferred, queries[0], *graphs[0], *graphs[1])
+        return ChunkedResponse(service.query(Query(queries[0], base, *graphs, *types, inferred)))
+    if inferred:
+        raise InvalidInputError(f"'infer' and 'sameAs' are for queries. An update can read GRAPH <{inferred}>.")
     if request.method != "POST":
         raise InvalidInputError("An update must be sent by POST.")
     graphs = _graphs(fields, "using-graph-uri"), _graphs(fields, "using-named-graph-uri")
+    await catch_up(request, updates[0], *graphs[0], *graphs[1])
     async with while_connected(request.receive):
         await service.update(Update(updates[0], base, *graphs))
     return Response(status_code=204)

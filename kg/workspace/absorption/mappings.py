@@ -12,6 +12,7 @@ from sericin.kg.model.errors import ConflictError, InvalidInputError, NotFoundEr
 from sericin.kg.model.project import Project
 from sericin.kg.model.tasks import DatasetTask, TransformTask
 from sericin.kg.plugins.context import PluginContext
+from sericin.kg.semantics.reconciliation.transformer import reconciles
 from sericin.kg.workspace.projects import Projects
 
 
@@ -21,6 +22,7 @@ class Mapping:
     task: TransformTask
     source: AbsorbDataset
     graph: str
+    reads_store: bool
     context: bytes = field(repr=False)  # pickled once, since every batch takes it to a worker
 
     @property
@@ -80,7 +82,8 @@ class Mappings:
             raise InvalidInputError(f"Transform '{task.id}' is no mapping: its output must be a graph to write to.")
         source = open_dataset(project.task_of(DatasetTask, task.selection.input_id), PluginContext(project=project))
         assert isinstance(source, AbsorbDataset)
-        return Mapping(project.id, task, source, graph, pickle.dumps(self._projects.context(project.id)))
+        context = pickle.dumps(self._projects.context(project.id))
+        return Mapping(project.id, task, source, graph, reconciles(task), context)
 
 
 def _uuid(project_id: str, task_id: str) -> str:

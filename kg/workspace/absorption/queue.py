@@ -4,13 +4,13 @@ import asyncio
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
 from sericin.kg.model.errors import BusyError, InvalidInputError, SericinError
 from sericin.kg.store.graphs import GraphStore
+from sericin.kg.store.service import SparqlService
 from sericin.kg.store.upserts import Item, ItemConflictError, Upserts
 from sericin.kg.workers.pool import WorkerPool
 from sericin.kg.workflow.absorbing import Outcome, map_records
@@ -65,8 +65,8 @@ class _Lane:
 class Absorption:
     """`absorb` belongs to one event loop."""
 
-    def __init__(self, store: GraphStore, projects: Projects, memory_bytes: int) -> None:
-        self.mappings = Mappings(projects)
+    def __init__(self, store: GraphStore, sparql: SparqlService, projects: Projects, memory_bytes: int) -> None:
+        self.mappings, self._snapshot = Mappings(projects), sparql.snapshot
         self._store, self._clock, self._memory_bytes = store, TransactionClock(store), memory_bytes
         self._lanes: dict[frozenset[str], _Lane] = {}
         self._writers = ThreadPoolExecutor(64, thread_name_prefix="absorption")
@@ -123,11 +123,10 @@ class Absorption:
             for mapping, document in request.records:
                 documents[mapping].append(document)
         batches = [(each.context, each.task.id, each.graph, own) for each, own in documents.items()]
-        snapshot: Path | None = None
-        async with aclosing(self._workers.stream(map_records, batches, snapshot, deadline=MAPPING_SECONDS)) as replies:
-            [(results, _)] = [reply async for reply in replies]
+        async with self._snapshot() if any(each.reads_store for each in documents) else nullcontext() as snapshot:
+            results = await self._workers.call(map_records, batches, snapshot, deadline=MAPPING_SECONDS)
         outcomes = dict(zip(documents, map(iter, results), strict=True))
-        transactions = {}
+        transactions: dict[_Request, list[Item]] = {}
         for request in group:
             own: list[Outcome] = [next(outcomes[mapping]) for mapping, _ in request.records]
             for position, outcome in enumerate(own):
@@ -136,7 +135,7 @@ class Absorption:
                     break
             else:
                 transactions[request] = [each for each in own if isinstance(each, list)]
-        return transactions  # type: ignore[return-value]
+        return transactions
 
     def _commit(self, graphs: frozenset[str], transactions: dict[_Request, list[Item]]) -> list[int | Exception]:
         store, upserts = self._store, Upserts(self._store.database)
