@@ -111,10 +111,13 @@ class Vocabularies:
         self._revisions()
 
     def share_prefixes(self) -> None:
-        self._give_projects(self._prefixes())
+        self._give_projects(_offered(self.indexes()))
 
     def with_prefixes(self, project: Project) -> Project:
-        return replace(project, prefixes=with_prefixes(project.prefixes, self._prefixes()))
+        """An index that is a write behind will do: a new project should not wait for a large graph."""
+        known = ((self._open.get(graph), graph, wanted) for graph, wanted in self._revisions().items())
+        indexes = [opened[1] if opened else self._index(graph, wanted) for opened, graph, wanted in known]
+        return replace(project, prefixes=with_prefixes(project.prefixes, _offered(indexes)))
 
     def ask[S, T, **P](
         self, subject: Callable[[Path], S], function: Callable[Concatenate[S, P], T], *args: P.args, **_: P.kwargs
@@ -122,11 +125,6 @@ class Vocabularies:
         """Call `function` in a worker, on what `subject` makes of a snapshot."""
         with self._store.snapshot() as snapshot:
             return self._workers.submit(function, subject(snapshot), *args, deadline=_ANSWER_SECONDS).result()
-
-    def _prefixes(self) -> list[Prefixes]:
-        """Each vocabulary's own goes before those that another has for it."""
-        offered = [index.vocabulary.prefixes for index in self.indexes()]
-        return [*(dict(list(each.items())[:1]) for each in offered), *offered]
 
     def _give_projects(self, offered: Sequence[Prefixes]) -> None:
         def extended(project: Project) -> Project:
@@ -172,3 +170,8 @@ class Vocabularies:
         except LimitExceededError as error:  # the other vocabularies must stay usable
             stand_in = Vocabulary(iri=graph, failure=f"It could not be indexed. {error}")
             return self.files.find_or_make(graph, f"failed {wanted}", lambda: stand_in)
+
+
+def _offered(indexes: Sequence[TermIndex]) -> list[Prefixes]:
+    """Each vocabulary's own prefix goes before those that others have for it."""
+    return [*(dict(list(index.prefixes.items())[:1]) for index in indexes), *(index.prefixes for index in indexes)]

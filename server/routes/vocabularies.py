@@ -74,7 +74,7 @@ async def install_vocabulary(
     call: Call,
     *,
     iri: Annotated[str, "The name of its graph. By default, the one that it gives itself."] = "",
-    url: Annotated[str, "Where to fetch it if there is no body. By default, at its IRI."] = "",
+    url: Annotated[str, "Where to fetch it if there is no body. A new one is looked for at its IRI."] = "",
     prefix: Annotated[str, "The prefix for its terms, in place of its own."] = "",
 ) -> InstalledVocabulary | Response:
     """Installs a vocabulary, or replaces it and answers 200."""
@@ -83,8 +83,9 @@ async def install_vocabulary(
         check_namespace(prefix, "urn:")
     with call.workspace.sparql.scratch() as folder:
         documents = await _documents(call, folder)
-        if not (documents or url) and iri.startswith(("http://", "https://")):
-            url = iri
+        if not (documents or url or call.media_type) and iri.startswith(("http://", "https://")):
+            # A file that is empty by mistake must not put the published version in place of an installed one.
+            url = "" if await run_in_threadpool(call.workspace.vocabularies.find, iri) else iri
         if bool(documents) == bool(url):
             raise InvalidInputError("Send the vocabulary in the body, or give its address with '?url=', but not both.")
         wanted = Installation(iri=iri or None, documents=documents, url=url or None, prefix=prefix or None)

@@ -92,7 +92,7 @@ class Vocabulary:
     listings: Mapping[str, Sequence[str]] = field(default_factory=dict)  # made by `listings_of`
 
     def label(self, language: str = "") -> str:
-        return in_language(self.labels, language) or self.iri
+        return in_language(self.labels, language) or next(iter(self.prefixes), self.iri)
 
     def description(self, language: str = "") -> str:
         return in_language(self.descriptions, language)

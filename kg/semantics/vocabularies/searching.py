@@ -35,6 +35,9 @@ def search(indexes: Sequence[TermIndex], text: str, among: Among, limit: int) ->
     words, key, whole_key = words_of(without_humps(typed))[:_MAX_WORDS], key_of(words_of(typed)), key_of(words_of(text))
     if (named := list(named_by(indexes, text, among))) or not key or not limit:
         return best(named, limit)
+    prefix, _, local = text.partition(":")
+    if local and (owners := [index for index in indexes if prefix == next(iter(index.prefixes), None)]):
+        return search(owners, local.replace(":", " "), among, limit)
 
     def scored(floor: int, label: Label, index: TermIndex) -> Hit:
         if label.key == whole_key:
