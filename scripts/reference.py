@@ -14,6 +14,7 @@ from sericin.kg.operators.measure import MEASURES
 from sericin.kg.operators.transformer import TRANSFORMERS
 from sericin.kg.plugins.parameters import Parameter
 from sericin.kg.plugins.registry import Example, Plugin, Registry
+from sericin.kg.tasks.task import TASKS
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "reference"
 
@@ -31,6 +32,7 @@ _AGGREGATORS = "An aggregator combines the scores of its inputs. In the examples
 _PROTOCOLS = """\
 A protocol's parameters stand beside those of the [collector](datasets.md#id-collector) itself.
 [Harvesting](../harvesting.md) says what all have in common."""
+_TASKS = "A custom task is a step of a [workflow](../workflows.md). [Custom tasks](../tasks.md) says how they connect."
 _DATASETS = "A dataset is a place that entities are read from, or written to."
 
 
@@ -41,6 +43,7 @@ def pages() -> dict[str, str]:
         "aggregators.md": _page("Aggregators", _AGGREGATORS, AGGREGATORS),
         "datasets.md": _page("Datasets", _DATASETS, DATASETS),
         "protocols.md": _page("Protocols of collectors", _PROTOCOLS, PROTOCOLS),
+        "tasks.md": _page("Custom tasks", _TASKS, TASKS),
     }
 
 

@@ -31,13 +31,19 @@ _FEATURES = {
     "allow-external-functions": "false",  # also hides the environment, and forbids xsl:result-document
     "parserFeature?uri=http%3A//apache.org/xml/features/nonvalidating/load-external-dtd": "false",
 }
-# Only a document that the stylesheet opens itself obeys its xsl:strip-space.
+# Only a document that the stylesheet opens itself obeys its xsl:strip-space, and only xsl:catch learns an error's line.
 _WRAPPER = f"""<xsl:stylesheet xmlns:xsl="{_XSL}" xmlns:own="urn:sericin:xslt" version="3.0">
-  <xsl:import href="{{}}"/>
+  <xsl:import href="{{address}}"/>
   <xsl:output encoding="UTF-8"/>
   <xsl:function name="own:open" visibility="public">
     <xsl:param name="address"/><xsl:sequence select="doc($address)"/>
   </xsl:function>
+  <xsl:template name="own:run" xmlns:err="http://www.w3.org/2005/xqt-errors">
+    <xsl:try>
+      <xsl:apply-templates select="." mode="{{mode}}"/>
+      <xsl:catch select="error((), $err:module || ', line ' || $err:line-number || ': ' || $err:description)"/>
+    </xsl:try>
+  </xsl:template>
 </xsl:stylesheet>"""
 _MAX_MESSAGES = 100
 
@@ -61,6 +67,7 @@ class _Transformation:
         self._files = {each: context.files.locate(each) for each in project_file_names(context.files)}
         self._modules: set[str] = set()
         self._encoding = ""
+        self._mode = "#default"
         self._add_module(name)
 
     def results(self, documents: Sequence[File]) -> list[File]:
@@ -70,12 +77,9 @@ class _Transformation:
         saxon.set_catalog(str(self._catalog()))
         for feature, value in _FEATURES.items():
             saxon.set_configuration_property(f"http://saxon.sf.net/feature/{feature}", value)
-        saxon.set_configuration_property(
-            "http://saxon.sf.net/feature/standardErrorOutputFile", str(log := self._staging.new_file())
-        )
         place = f"File '{self._name}'"
         try:
-            wrapper = _WRAPPER.format(self._address(self._name))
+            wrapper = _WRAPPER.format(address=self._address(self._name), mode=self._mode)
             compiled = saxon.new_xslt30_processor().compile_stylesheet(stylesheet_text=wrapper)
             results = []
             for name, document in inputs.items():
@@ -84,7 +88,7 @@ class _Transformation:
                 results.append(File(document.name.lstrip("/"), self._written(self._applied(compiled.clone(), address))))
         except PySaxonApiError as error:
             with located(place):
-                raise self._explained(f"{error}", log) from None
+                raise self._explained(" ".join(str(error).split())) from None
         return results
 
     def _applied(self, stylesheet: Any, address: Any) -> str:
@@ -92,7 +96,7 @@ class _Transformation:
         stylesheet.set_global_context_item(xdm_item=node)
         stylesheet.set_save_xsl_message(True)
         try:
-            return stylesheet.transform_to_string(xdm_node=node, encoding="utf-8") or ""
+            return stylesheet.call_template_returning_string("{urn:sericin:xslt}run") or ""
         finally:
             messages = stylesheet.get_xsl_messages()
             for at in range(min(messages.size if messages else 0, _MAX_MESSAGES)):
@@ -119,6 +123,8 @@ class _Transformation:
         root.set("{http://www.w3.org/XML/1998/namespace}base", self._address(name))
         self._files[name] = self._staging.new_file()
         self._files[name].write_bytes(b"\n" * (root.sourceline - 1) + etree.tostring(root))  # type: ignore[operator]
+        if name == self._name and re.fullmatch(r"[\w.-]+", mode := root.get("default-mode", "")):
+            self._mode = mode
         for output in root.iterchildren(f"{{{_XSL}}}output"):
             self._encoding = self._encoding or ("" if output.get("name") else output.get("encoding", ""))
         for each in root.iterchildren(f"{{{_XSL}}}include", f"{{{_XSL}}}import"):
@@ -136,16 +142,15 @@ class _Transformation:
         (path := self._staging.new_file()).write_bytes(etree.tostring(catalog))
         return path
 
-    def _explained(self, message: str, log: Path) -> Exception:
-        """The log has the place of an error that arises as the stylesheet runs."""
-        logged = log.read_text(errors="replace") if log.exists() else ""
-        message = " ".join((logged[logged.index("Error") :] if "Error" in logged else message).split())
+    def _explained(self, message: str) -> Exception:
         for name, path in self._files.items():
+            message = re.sub(f"file:/*{re.escape(quote(str(path.resolve())))}", quote(name), message)
             if path.parent == self._staging.folder:
-                message = message.replace(path.resolve().as_uri(), name).replace(path.name, name)
+                message = message.replace(path.name, name)
         if refused := re.search(r"URI (\S+) has been prohibited|URI scheme '(\w+)' has been disallowed", message):
             return ForbiddenError(f"a stylesheet can read only files of the project, not {refused[1] or refused[2]}.")
         message = message.replace(self._root, "")
-        if missing := re.search(r"processing (\S+?)\.? Caused by java.net.MalformedURL", message):
+        missing = re.search(r"I/O error reported by XML parser processing ([^\s(]+)", message)
+        if missing and unquote(missing[1]) not in self._files:
             return InvalidInputError(f"The file '{unquote(missing[1])}' does not exist.")
         return InvalidInputError(re.sub(r"\b[0-9a-f]{32}/", "", message)[:1000])

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 import polars as pl
 
 from sericin.kg.datasets.binary import FILE_HEADERS, FILE_PATH, FILE_TYPE, BinaryFileDataset
-from sericin.kg.datasets.dataset import StagedFile, Staging
+from sericin.kg.datasets.dataset import DATASETS, StagedFile, Staging
 from sericin.kg.datasets.files import Member, copy_into, members, plain_name, staged_file
 from sericin.kg.datasets.rdf.source import RdfDataset
 from sericin.kg.datasets.rdf.syntaxes import syntax_of_file
@@ -139,7 +139,10 @@ def files_of(product: Product, staging: Staging) -> Sequence[File]:
 
 def documents_of(product: Product, staging: Staging) -> Iterator[File]:
     """The same, unpacked. Of a dataset's archive, these are the entries that the dataset reads."""
-    pattern = product.task.parameters.get("zipFileRegex") if isinstance(product, Stored) else None
+    pattern = ""
+    if isinstance(product, Stored):
+        defaults = {each.id: each.default_text for each in DATASETS[product.task.type].parameters}
+        pattern = {**defaults, **product.task.parameters}.get("zipFileRegex", "")
     for file in files_of(product, staging):
         for member in file.contents(pattern or ".*"):
             yield replace(File.of_member(member, staging), name=member.entry or member.name)

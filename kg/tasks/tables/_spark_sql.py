@@ -37,7 +37,7 @@ def answer(query: str, table: pl.DataFrame) -> pl.DataFrame:
     text = _translated(query, {column.name.casefold() for column in table if column.dtype == pl.String})
     try:
         with duckdb.connect(config=_SEALED) as connection:  # type: ignore[arg-type]
-            connection.from_arrow(_Stream(table)).to_table("dataset")
+            connection.from_arrow(table.__arrow_c_stream__()).to_table("dataset")  # the frame would need PyArrow
             relation = connection.sql(text)
             names = distinct_names(relation.columns)
             numbered = relation.project(", ".join(f"#{at + 1} AS c{at}" for at in range(len(names))))
@@ -46,13 +46,6 @@ def answer(query: str, table: pl.DataFrame) -> pl.DataFrame:
         raise LimitExceededError("The query needs more memory than there is.") from error
     except (duckdb.Error, pl.exceptions.PolarsError) as error:
         raise InvalidInputError(f"The query failed: {' '.join(str(error).partition('\nLINE')[0].split())}") from None
-
-
-class _Stream:
-    """Shown a Polars frame itself, DuckDB would need PyArrow."""
-
-    def __init__(self, frame: pl.DataFrame) -> None:
-        self.__arrow_c_stream__ = frame.__arrow_c_stream__
 
 
 def _translated(query: str, text_columns: set[str]) -> str:

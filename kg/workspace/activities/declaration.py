@@ -26,7 +26,7 @@ def _plain_json(value: object) -> object:
 class ActivityType:
     id: str
     owner: Owner
-    only_type: str | None = None  # of dataset or custom task
+    only_types: Sequence[str] = ()  # of dataset or custom task; by default, all
     aliases: Sequence[str] = ()  # other ids of the same activity, with the same state
     executes_task: bool = False  # what a scheduler or a job starts for this kind of task
     recorded: bool = False  # leaves a run record; its value is a `RunReport`, or has one as `report`
@@ -77,4 +77,4 @@ def types_of(owner: Literal["workspace", "project"] | Task) -> list[ActivityType
         return []
     kind = owner if isinstance(owner, str) else kind_of(owner)
     types = (each for each in activity_types() if each.owner == kind)
-    return [each for each in types if each.only_type in (None, getattr(owner, "type", None))]
+    return [each for each in types if not each.only_types or getattr(owner, "type", None) in each.only_types]

@@ -14,7 +14,7 @@ def _pause(workspace: Workspace, project_id: str, task_id: str) -> None:
     "ExecuteScheduler",
     "Activate",
     "custom",
-    only_type=SCHEDULER,
+    only_types=(SCHEDULER,),
     queued=False,
     on_cancel=_pause,
     to_json=lambda schedule: {"nextRun": schedule.next_run},
