@@ -13,6 +13,7 @@ from sericin.server.routes import (
     activities,
     activity_updates,
     browsing,
+    completions,
     datasets,
     description,
     glances,
@@ -42,6 +43,7 @@ from sericin.server.routes import (
 _AREAS = (
     vocabularies,
     browsing,
+    completions,
     reconciliation,
     target_vocabularies,
     absorption,
