@@ -3,9 +3,9 @@
 import codecs
 import json
 import shlex
+from typing import Annotated, Literal, TypedDict
 
 import msgspec
-from starlette.responses import Response
 
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError, UnsupportedFormatError, located
 from sericin.kg.workspace.absorption.mappings import Mapping
@@ -15,6 +15,8 @@ from sericin.server.calls import JSON, Call, Routes
 MAX_BODY_BYTES = 32 << 20
 MAX_ITEMS = 100_000
 _TYPES = (JSON, "text/json", "text/plain")
+_Record = dict[str, str | float | bool | None]
+_Wait = Annotated[bool, "Makes no difference: the answer always follows the commit."]
 
 routes = Routes()
 
@@ -29,17 +31,41 @@ class _Item(msgspec.Struct):
     parameters: msgspec.Raw  # read in a worker
 
 
-@routes.on("POST", "/ws/absorb/{space}/{mapping:path}", streams=True)
-async def absorb_record(call: Call) -> Response:
-    """Push one JSON record through a mapping."""
+class MappingName(TypedDict):
+    space: str
+    name: str
+
+
+class MappingInput(TypedDict):
+    mapping: MappingName | str
+    parameters: _Record
+
+
+class Absorbed(TypedDict):
+    transactionTime: int
+
+
+class DescribedMapping(MappingName):
+    label: str | None
+    uuid: str
+    operation: Literal["upsert", "delete"]
+    graph: str
+    parameters: dict[str, str]
+    url: str
+    curl: str
+
+
+@routes.on("POST", "/ws/absorb/{space}/{mapping:path}", takes={JSON: _Record}, streams=True)
+async def absorb_record(call: Call, *, wait: _Wait = False) -> Absorbed:
+    """Pushes one JSON record through a mapping."""
     body, absorption = await _body(call), call.workspace.absorption
     mapping = absorption.mappings.named(call["space"], call["mapping"])
-    return _answer(await absorption.absorb([(mapping, body)], numbered=False))
+    return Absorbed(transactionTime=await absorption.absorb([(mapping, body)], numbered=False))
 
 
-@routes.on("POST", "/ws/absorb", streams=True)
-async def absorb_batch(call: Call) -> Response:
-    """Push a list of records, each through its mapping, as one transaction."""
+@routes.on("POST", "/ws/absorb", takes={JSON: list[MappingInput]}, streams=True)
+async def absorb_batch(call: Call, *, wait: _Wait = False) -> Absorbed:
+    """Pushes a list of records, each through its mapping, as one transaction."""
     items, absorption = _items(await _body(call)), call.workspace.absorption
     known, mappings = absorption.mappings, dict[_Name | str, Mapping]()
     for number, name in enumerate((item.mapping for item in items), 1):
@@ -47,23 +73,22 @@ async def absorb_batch(call: Call) -> Response:
             with located(f"Item {number}"):
                 mappings[name] = known.with_uuid(name) if isinstance(name, str) else known.named(name.space, name.name)
     records = [(mappings[item.mapping], bytes(item.parameters)) for item in items]
-    return _answer(await absorption.absorb(records, numbered=True))
+    return Absorbed(transactionTime=await absorption.absorb(records, numbered=True))
 
 
 @routes.on("GET", "/ws/absorb")
-def list_mappings(call: Call) -> object:
-    """The mappings that take records."""
+def list_mappings(call: Call) -> list[DescribedMapping]:
+    """Lists the mappings that take records."""
     return [_description(call, mapping) for mapping in call.workspace.absorption.mappings.all()]
 
 
 @routes.on("GET", "/ws/absorb/{space}/{mapping:path}")
-def describe_mapping(call: Call) -> object:
-    """A mapping's UUID and parameters, and a command that pushes a record."""
+def describe_mapping(call: Call) -> DescribedMapping:
+    """Gives a mapping's UUID and parameters, and a command that pushes a record."""
     return _description(call, call.workspace.absorption.mappings.named(call["space"], call["mapping"]))
 
 
 async def _body(call: Call) -> bytes:
-    call.flag("wait")  # an answer always follows the commit
     if call.request.headers.get("version", "1").strip() != "1":
         raise InvalidInputError("The header Version must be 1.")
     if call.media_type not in (*_TYPES, ""):
@@ -83,11 +108,7 @@ def _items(body: bytes) -> list[_Item]:
     return items
 
 
-def _answer(transaction_time: int) -> Response:
-    return Response(b'{"transactionTime":%d}' % transaction_time, media_type=JSON)
-
-
-def _description(call: Call, mapping: Mapping) -> dict[str, object]:
+def _description(call: Call, mapping: Mapping) -> DescribedMapping:
     url = f"{str(call.request.base_url).rstrip('/')}/ws/absorb/{mapping.space}/{mapping.task.id}"
     parameters = mapping.source.parameters
     example = json.dumps({name: kind.example for name, kind in parameters.items()}, ensure_ascii=False)

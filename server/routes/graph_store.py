@@ -8,7 +8,6 @@ from uuid import uuid4
 from starlette.datastructures import UploadFile
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
 
 from sericin.kg.model.errors import InvalidInputError, UnsupportedFormatError
 from sericin.kg.store.patches import check_writable
@@ -16,13 +15,21 @@ from sericin.kg.store.service import SparqlService
 from sericin.kg.store.syntaxes import DATASET_FORMATS, RDF_FORMATS, type_of_document
 from sericin.kg.store.uploads import Document, Upload
 from sericin.server.bodies import MULTIPART, gunzipped, media_type_of, multipart_form, pieces_of, request_body, save
+from sericin.server.calls import Call, Routes
 from sericin.server.inferring import catch_up
 from sericin.server.negotiation import negotiate
 from sericin.server.routes.sparql_streams import ChunkedResponse
 
+_PATHS = ("/graph-store", "/graph-store/{name:path}")
+_DOCUMENTS = dict.fromkeys(RDF_FORMATS, bytes)
 
-async def read_graph(request: Request) -> Response:
-    """Download one graph, or all data graphs."""
+routes = Routes()
+
+
+@routes.on("GET", *_PATHS, gives=_DOCUMENTS, streams=True)
+async def read_graph(call: Call) -> Response:
+    """Downloads the graph that `?graph=IRI`, `?default` or the path names, or else all data graphs."""
+    request = call.request
     service: SparqlService = request.app.state.sparql
     head = request.method == "HEAD"
     if not _names_graph(request):
@@ -31,8 +38,11 @@ async def read_graph(request: Request) -> Response:
     return ChunkedResponse(service.graph(_graph(request), negotiate(request, tuple(RDF_FORMATS)), headers_only=head))
 
 
-async def write_graph(request: Request) -> Response:
-    """Replace a graph (PUT) or add to it (POST)."""
+@routes.on("PUT", *_PATHS, status=204, takes=_DOCUMENTS, streams=True)
+@routes.on("POST", *_PATHS, status=204, takes=_DOCUMENTS, streams=True)
+async def write_graph(call: Call) -> Response:
+    """Replaces (PUT) or adds to (POST) the graph that `?graph=IRI`, `?default` or the path names."""
+    request = call.request
     service: SparqlService = request.app.state.sparql
     named, graph, replace = _names_graph(request), _graph(request), request.method == "PUT"
     check_writable(graph)
@@ -47,8 +57,10 @@ async def write_graph(request: Request) -> Response:
     return Response(status_code=201, headers=headers) if created else Response(status_code=204)
 
 
-async def drop_graph(request: Request) -> Response:
-    """Delete a graph."""
+@routes.on("DELETE", *_PATHS, status=204, streams=True)
+async def drop_graph(call: Call) -> Response:
+    """Deletes the graph that `?graph=IRI`, `?default` or the path names."""
+    request = call.request
     if not _names_graph(request):
         raise InvalidInputError("Say which graph to delete, with '?graph=IRI' or '?default'.")
     service: SparqlService = request.app.state.sparql
@@ -96,10 +108,3 @@ async def saved_document(pieces: AsyncIterable[bytes], declared: str | None, fil
     path = folder / uuid4().hex
     await save(gunzipped(pieces) if file_name.lower().endswith(".gz") else pieces, path)
     return Document(path, media_type, name)
-
-
-routes = [
-    Route(path, endpoint, methods=methods)
-    for path in ("/graph-store", "/graph-store/{name:path}")
-    for endpoint, methods in ((read_graph, ["GET"]), (write_graph, ["PUT", "POST"]), (drop_graph, ["DELETE"]))
-]

@@ -5,7 +5,6 @@ from urllib.parse import parse_qs
 from python_multipart.multipart import parse_options_header
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
 
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError, UnsupportedFormatError
 from sericin.kg.store.queries import Query
@@ -13,6 +12,7 @@ from sericin.kg.store.service import SparqlService
 from sericin.kg.store.syntaxes import RDF_FORMATS, RESULT_FORMATS
 from sericin.kg.store.updates import Update
 from sericin.server.bodies import FORM, whole_body
+from sericin.server.calls import Call, Routes
 from sericin.server.inferring import catch_up, chosen_graph
 from sericin.server.negotiation import preferred
 from sericin.server.routes.sparql_streams import ChunkedResponse, while_connected
@@ -21,10 +21,22 @@ MAX_FIELDS = 10_000
 _FORM = FORM.encode()
 _DIRECT = {b"application/sparql-query": "query", b"application/sparql-update": "update"}
 _RESULT_TYPES, _RDF_TYPES = tuple(RESULT_FORMATS), tuple(RDF_FORMATS)
+_ANSWERS = dict.fromkeys((*RESULT_FORMATS, *RDF_FORMATS), str)
+
+routes = Routes()
 
 
-async def sparql(request: Request) -> Response:
-    """Run a SPARQL query or update."""
+@routes.on(
+    "POST", "/sparql", takes=dict.fromkeys(map(bytes.decode, (_FORM, *_DIRECT)), str), gives=_ANSWERS, streams=True
+)
+@routes.on("GET", "/sparql", gives=_ANSWERS, streams=True)
+async def sparql(call: Call) -> Response:
+    """Runs a SPARQL query or, by POST, an update.
+
+    The parameters, in the address or a form, are `query` or `update`, the protocol's `default-graph-uri`,
+    `named-graph-uri`, `using-graph-uri` and `using-named-graph-uri`, and `infer` and `sameAs`.
+    """
+    request = call.request
     service: SparqlService = request.app.state.sparql
     try:
         fields = await _fields(request, service.limits.text_bytes)
@@ -77,6 +89,3 @@ async def _fields(request: Request, max_bytes: int) -> dict[str, list[str]]:
 
 def _parse(encoded: str) -> dict[str, list[str]]:
     return parse_qs(encoded, keep_blank_values=True, errors="strict", max_num_fields=MAX_FIELDS)
-
-
-routes = [Route("/sparql", sparql, methods=["GET", "POST"])]

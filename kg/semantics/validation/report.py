@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import BinaryIO, TypedDict, cast
 from uuid import uuid4
 
 import polars as pl
@@ -29,6 +29,27 @@ _PREDICATES = {
 RESULTS = pl.Schema({**dict.fromkeys(_PREDICATES, pl.String()), "messages": pl.List(pl.String)})
 _MILDER = (sh("Warning"), sh("Info"))
 _CELL_CHARACTERS = 100
+
+
+class ValidationResult(TypedDict):
+    severity: str
+    focusNode: str
+    path: str | None
+    value: str | None
+    message: str
+    constraint: str
+    shape: str
+
+
+class ValidationReport(TypedDict):
+    conforms: bool
+    summary: str
+    checkedNodes: int
+    violations: int
+    warnings: int
+    infos: int
+    notices: list[str]
+    results: list[ValidationResult]
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,14 +137,17 @@ class Report:
             ]
         )
 
-    def json(self, limit: int | None = None) -> dict[str, object]:
+    def json(self, limit: int | None = None) -> ValidationReport:
+        counts = self.counts()
         return {
             "conforms": self.conforms,
             "summary": self.summary,
             "checkedNodes": self.checked,
-            **self.counts(),
+            "violations": counts["violations"],
+            "warnings": counts["warnings"],
+            "infos": counts["infos"],
             "notices": self.warnings,
-            "results": self.table(limit).to_dicts(),
+            "results": cast("list[ValidationResult]", self.table(limit).to_dicts()),
         }
 
     def write(self, file: BinaryIO, form: str | RdfFormat, limit: int | None = None) -> None:
