@@ -3,7 +3,7 @@
 import argparse
 from tempfile import TemporaryDirectory
 
-from benchmarks import absorption, harvesting, linking, mapping, vocabularies, workflows
+from benchmarks import absorption, automation, harvesting, linking, mapping, vocabularies, workflows
 from benchmarks.harness import WORK
 from tests.driver import Server
 
@@ -18,6 +18,7 @@ BENCHMARKS = {
         mapping.sql_to_file,
         mapping.large_nested_to_file,
         mapping.preview,
+        automation.run_records,
         harvesting.oai_harvest,
         harvesting.large_oai_harvest,
         vocabularies.vocabulary_search,

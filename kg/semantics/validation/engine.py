@@ -30,7 +30,7 @@ _HARMLESS = (
 )
 _KNOWN = {*COMPONENTS, *_TARGETS, *_OTHER_PARAMETERS.split(), *_HARMLESS.split()}
 # `origin` is the focus node of the shape at hand that led to a result of one of its property shapes.
-_FOUND = pl.Schema({**RESULTS, "origin": pl.String})
+_FOUND = pl.Schema([*RESULTS.items(), ("origin", pl.String())])
 
 
 class _ShapeError(InvalidInputError):
