@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Mapping
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
@@ -20,7 +21,6 @@ from sericin.kg.model.names import SYSTEM_GRAPHS
 from sericin.kg.model.project import Project
 from sericin.kg.model.reports import RunReport
 from sericin.kg.model.schedulers import SCHEDULER, is_scheduler, switched
-from sericin.kg.model.tasks import CustomTask
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.store.graphs import GraphEdit, GraphStore
 from sericin.kg.tasks.scheduler import Scheduler
@@ -110,28 +110,26 @@ class Schedules:
     def _restore(self) -> None:
         stored = Reader((), self._store.triples(SCHEDULES_GRAPH)).subjects
         for project_id in self._store.database.read(_projects_with_schedulers):
-            for task in filter(is_scheduler, self._projects.get(project_id).tasks.values()):
-                schedule = _fresh(task)
-                facts = stored.get(task_iri(project_id, task.id), {})
+            for task_id, schedule in _schedules_of(self._projects.get(project_id)).items():
+                facts = stored.get(task_iri(project_id, task_id), {})
                 if facts.get(_TIMING) == [schedule.timing]:
                     schedule = replace(schedule, due=next(map(datetime.fromisoformat, facts.get(_DUE, ())), None))
-                self._schedules[project_id, task.id] = schedule
-                self._show((project_id, task.id), schedule)
+                self._schedules[project_id, task_id] = schedule
+                self._show((project_id, task_id), schedule)
         if stored or self._schedules:
             triples = [triple for key, each in self._schedules.items() for triple in _triples(key, each)]
             self._store.configure([GraphEdit(SCHEDULES_GRAPH, add=triples, drop=True)])
 
     def _follow(self, project_id: str, project: Project | None) -> None:
-        tasks = {task.id: task for task in filter(is_scheduler, project.tasks.values())} if project else {}
+        fresh = _schedules_of(project) if project else {}
         with self._changed:
-            for key in [key for key in self._schedules if key[0] == project_id and key[1] not in tasks]:
+            for key in [key for key in self._schedules if key[0] == project_id and key[1] not in fresh]:
                 self._put(key, None)
-            for task in tasks.values():
-                schedule = _fresh(task)
-                if old := self._schedules.get((project_id, task.id)):
+            for task_id, schedule in fresh.items():
+                if old := self._schedules.get((project_id, task_id)):
                     due = old.due if old.timing == schedule.timing else schedule.due
                     schedule = replace(schedule, due=due, running=old.running, problem=old.problem)
-                self._put((project_id, task.id), schedule)
+                self._put((project_id, task_id), schedule)
 
     def _put(self, key: _Key, schedule: Schedule | None) -> None:
         before, after = _triples(key, self._schedules.pop(key, None)), _triples(key, schedule)
@@ -146,26 +144,27 @@ class Schedules:
         self._activities.of_type(*key, "ExecuteScheduler").show(Status(message=schedule.summary, value=schedule))
 
     def _keep_time(self) -> None:
-        while (key := self._next_due()) is not None:
+        while due := self._next_due():
             try:
-                self._fire(key)
+                self._fire(*due)
             except Exception:
                 logger.exception("A scheduler failed")
 
-    def _next_due(self) -> _Key | None:
+    def _next_due(self) -> tuple[_Key, Schedule] | None:
         with self._changed:
             while not self._closed:
                 now = datetime.now(UTC)
                 waiting = [(each.due, key) for key, each in self._schedules.items() if each.due and not each.running]
                 if waiting and (first := min(waiting))[0] <= now:
-                    self._schedules[first[1]] = replace(self._schedules[first[1]], running=True)
-                    return first[1]
+                    key = first[1]
+                    self._schedules[key] = replace(self._schedules[key], running=True)
+                    return key, self._schedules[key]
                 seconds = [(due - now).total_seconds() for due, _ in waiting]
                 self._changed.wait(min([*seconds, _LONGEST_SLEEP_SECONDS]))
             return None
 
-    def _fire(self, key: _Key) -> None:
-        (project_id, scheduler_id), schedule = key, self.get(*key)
+    def _fire(self, key: _Key, schedule: Schedule) -> None:
+        project_id, scheduler_id = key
         try:
             activity = self._activities.executing(project_id, schedule.scheduler.task_id)
             run = activity.start({}, Request(started_by=f"scheduler:{scheduler_id}"))
@@ -174,7 +173,8 @@ class Schedules:
         except SericinError as error:
             self._ended(key, schedule, f"The last run could not start: {error}", failed=True)
         else:
-            self._show(key, schedule)
+            with self._changed:
+                self._put(key, self._schedules.get(key))  # its status now tells the time after this one
             run.finished.add_done_callback(partial(self._finished, key, schedule))
 
     def _finished(self, key: _Key, fired: Schedule, finished: Future[Status]) -> None:
@@ -203,9 +203,16 @@ def _scheduler(parameters: Mapping[str, str]) -> Scheduler:
     return scheduler
 
 
-def _fresh(task: CustomTask) -> Schedule:
-    schedule = Schedule(scheduler=_scheduler(task.parameters), created=task.metadata.created or _LONG_AGO, due=None)
-    return replace(schedule, due=schedule.following())
+def _schedules_of(project: Project) -> dict[str, Schedule]:
+    """As if each had just been created."""
+    schedules = {}
+    for task in filter(is_scheduler, project.tasks.values()):
+        with suppress(SericinError):  # a parameter may wait for a workflow's variables
+            unset = Schedule(
+                scheduler=_scheduler(task.parameters), created=task.metadata.created or _LONG_AGO, due=None
+            )
+            schedules[task.id] = replace(unset, due=unset.following())
+    return schedules
 
 
 def _triples(key: _Key, schedule: Schedule | None) -> set[Triple]:

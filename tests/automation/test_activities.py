@@ -6,7 +6,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.automation.scenes import chain, gated, get, people, run_workflow
+from tests.automation.scenes import chain, gated, get, people, run_workflow, until
 from tests.driver import ok
 
 UPDATES = "/workspace/activities/updates"
@@ -104,3 +104,26 @@ def test_a_workflow_does_not_run_twice_at_once_under_its_two_names(project, gate
     activities = f"{project.path}/tasks/{gated(project, gate)}/activities"
     ok(project.http.post(f"{activities}/ExecuteDefaultWorkflow/start"))
     assert project.http.post(f"{activities}/ExecuteLocalWorkflow/start").status_code == 409
+
+
+def test_instances_run_side_by_side_and_their_payloads_are_not_recorded(server, project, gate):
+    gated(project, gate)
+    project.dataset("result", "variableDataset")
+    activities = f"{project.path}/tasks/{chain(project, 'posted', 'remote', 'wait', 'result')}/activities"
+    sink = {
+        "id": "result",
+        "data": {"taskType": "Dataset", "type": "file", "parameters": {"file": "r.nt", "format": "N-Triples"}},
+    }
+    payload = json.dumps({"DataSources": [], "Sinks": [sink], "Resources": {"note": "private-text"}})
+    form = {"configuration": payload, "configurationType": "application/json"}
+    start = f"{activities}/ExecuteWorkflowWithPayload/start"
+    first, second = (ok(project.http.post(start, data=form)).json()["instanceId"] for _ in range(2))
+    until(lambda: len(get(project, "runs", state="running")) == 2)
+    ok(project.http.post(f"{activities}/ExecuteWorkflowWithPayload/cancel", params={"instance": first}))
+    gate.opened.set()
+    for instance, outcome in ((first, "Cancelled"), (second, "Successful")):
+        status = f"{activities}/{instance}/status"
+        until(lambda status=status: not project.http.get(status).json()["isRunning"])
+        assert (ended := project.http.get(status).json())["concreteStatus"] == outcome, ended["message"]
+    assert "private-text" not in str(server.graph("urn:sericin:system:runs"))
+    assert get(project, "tasks/posted/staleness")["lastSuccess"] is None

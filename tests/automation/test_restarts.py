@@ -1,8 +1,12 @@
 """What activities, jobs and schedules are after the server has been killed."""
 
-import time
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
+from pyoxigraph import Literal, Triple
+
+from sericin.kg.store.graphs import GraphEdit, GraphStore
+from sericin.kg.workspace.schedules import SCHEDULES_GRAPH
 from tests.automation.scenes import (
     chain,
     execute,
@@ -19,6 +23,13 @@ from tests.automation.scenes import (
 from tests.driver import ok
 
 
+def backdate(workspace, stored, earlier):
+    with closing(GraphStore(workspace / "store")) as store:
+        (old,) = (each for each in store.triples(SCHEDULES_GRAPH) if each.object.value == stored)
+        new = Triple(old.subject, old.predicate, Literal(earlier, datatype=old.object.datatype))
+        store.configure([GraphEdit(SCHEDULES_GRAPH, remove=[old], add=[new])])
+
+
 def test_outcomes_jobs_and_schedules_outlast_a_kill(tmp_path, gate):
     with open_server(tmp_path) as server:
         project = server.project("kept")
@@ -29,11 +40,10 @@ def test_outcomes_jobs_and_schedules_outlast_a_kill(tmp_path, gate):
         cut, waiting = execute(project, gated(project, gate)), execute(project, "slow")
         assert gate.reached.wait(60)
         ok(schedule(project, "all", "later", interval="P1D", startTime="2100-01-01T00:00:00"))
-        # The first of many times that would have been due passes while the server is down.
-        due = datetime.now(UTC) + timedelta(seconds=1)
-        ok(schedule(project, "all", interval="PT1H", startTime=due.isoformat()))
+        ok(schedule(project, "all", interval="P1000D", startTime="2000-01-01T00:00:00"))
+        regular = scheduler_status(project)["nextRun"]
         server.process.kill()
-    time.sleep(max((due - datetime.now(UTC)).total_seconds(), 0))
+    backdate(tmp_path, regular, "2002-09-27T00:00:00Z")  # as if the server had been down since then
 
     with open_server(tmp_path) as server:
         project = reopened(server, project)
@@ -51,16 +61,23 @@ def test_outcomes_jobs_and_schedules_outlast_a_kill(tmp_path, gate):
         assert execute(project, "all", jobId=done) == done
         assert scheduler_status(project, "later")["nextRun"] == "2100-01-01T00:00:00Z"
         until(lambda: get(project, "runs", startedBy="scheduler:timer", state="succeeded"))
-        until(lambda: datetime.fromisoformat(scheduler_status(project)["nextRun"]) == due + timedelta(hours=1))
+        until(lambda: scheduler_status(project)["nextRun"] == regular)
         assert len(get(project, "tasks/all/runs")) == 2
         assert not get(project, "tasks/map/staleness")["stale"]
         assert get(project, "runs", state="running") == []
 
 
-def test_many_missed_times_and_a_run_cut_short_are_made_up_for_once(tmp_path, gate):
+def test_a_scheduled_run_that_a_shutdown_cut_short_is_made_up_for(tmp_path, gate):
     with open_server(tmp_path) as server:
         project = server.project("kept")
-        ok(schedule(project, gated(project, gate), interval="PT0.05S"))
+        slow = gated(project, gate)
+
+        def due_soon():
+            soon = datetime.now(UTC) + timedelta(seconds=0.3)
+            ok(schedule(project, slow, interval="P1D", startTime=soon.isoformat()))
+            return get(project, "runs") or datetime.fromisoformat(scheduler_status(project)["nextRun"]) == soon
+
+        until(due_soon)
         assert gate.reached.wait(60)
     gate.reached.clear()
 
@@ -68,8 +85,3 @@ def test_many_missed_times_and_a_run_cut_short_are_made_up_for_once(tmp_path, ga
         project = reopened(server, project)
         assert gate.reached.wait(60)
         assert [each["state"] for each in get(project, "runs")] == ["running", "cancelled"]
-        assert datetime.fromisoformat(scheduler_status(project)["nextRun"]) > datetime.now(UTC) - timedelta(seconds=30)
-        gate.opened.set()
-        runs = until(lambda: (found := get(project, "runs", state="succeeded"))[2:] and found)
-        slots = [datetime.fromisoformat(each["started"]).timestamp() // 0.05 for each in runs]
-        assert len(set(slots)) == len(slots)

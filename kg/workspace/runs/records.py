@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import lru_cache, partial
+from itertools import batched
 
 from pyoxigraph import Literal, NamedNode, Store, Triple
 
@@ -31,6 +32,8 @@ from sericin.kg.workspace.projects import Projects
 
 RUNS_GRAPH = SYSTEM_GRAPHS + "runs"
 KEPT_RUNS = 100  # of each task, and its last whole success besides
+_CACHED_OUTLINES = 2000
+_RUNS_PER_DELETION = 20
 _GRAPH = NamedNode(RUNS_GRAPH)
 
 
@@ -39,6 +42,7 @@ class RunRecords:
         self._store = store
         self._lock = threading.RLock()
         self._summaries: dict[str, dict[str, RunSummary]] = {}  # a cache of the graph, filled project by project
+        self.outline = lru_cache(_CACHED_OUTLINES)(self._outline)  # for runs that have ended, and so stay as they are
         self._fail_interrupted()
         projects.watch(self._follow)
 
@@ -56,12 +60,15 @@ class RunRecords:
             triples = self._triples(project_id, run_id)
         return read_run(run_iri(project_id, run_id), triples)
 
+    def _outline(self, project_id: str, run_id: str) -> RunRecord:
+        return replace(self.get(project_id, run_id), report=None)
+
     def that_wrote(self, graph: str) -> Iterator[tuple[str, RunRecord]]:
         """Newest first, each with the id of its project."""
         runs = set(map(ids_in_run_iri, self._store.database.read(partial(_writers, graph))))
         for project_id, run_id in sorted(runs, key=lambda ids: ids[1], reverse=True):
             with suppress(NotFoundError):  # pruned meanwhile
-                yield project_id, self.get(project_id, run_id)
+                yield project_id, self.outline(project_id, run_id)
 
     def begin(self, project_id: str, summary: RunSummary) -> None:
         """Call it with the project locked, so that no record is begun for a task that has just been deleted."""
@@ -88,9 +95,10 @@ class RunRecords:
 
     def _follow(self, project_id: str, project: Project | None) -> None:
         tasks = project.tasks if project else {}
-        with self._lock:
-            if orphans := [each.id for each in self._of(project_id).values() if each.task_id not in tasks]:
-                self._change(project_id, orphans)
+        orphans = [each.id for each in self._of(project_id).values() if each.task_id not in tasks]
+        for some in batched(orphans, _RUNS_PER_DELETION, strict=False):  # other projects' runs get their turn between
+            with self._lock:
+                self._change(project_id, [each for each in some if each in self._of(project_id)])
 
     def _fail_interrupted(self) -> None:
         for iri in self._store.database.read(partial(_subjects, STATE, Literal("running"))):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 
 from sericin.kg.model.runs import RunRecord, RunSummary, Version
 from sericin.kg.model.workflows import WorkflowTask
@@ -25,7 +25,7 @@ class Staleness:
 
     def __init__(self, context: PluginContext, records: RunRecords, versions: Versions) -> None:
         self._context, self._versions = context, versions
-        self._record = cache(partial(records.get, context.project.id))
+        self._record = partial(records.outline, context.project.id)
         self._last: dict[str, RunSummary] = {}
         for summary in filter(is_whole_success, reversed(records.summaries(context.project.id))):
             self._last |= dict.fromkeys((summary.task_id, *summary.step_ids), summary)
