@@ -10,8 +10,8 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from uuid import uuid4
@@ -28,6 +28,7 @@ from sericin.kg.workers.pool import WorkerPool
 _MANIFEST_BYTES = 1 << 20
 # Inserting slows down as RocksDB's memory tables fill, so beyond this size a flush pays for itself.
 _FLUSH_BYTES = 256 << 10
+_TRAIL_BYTES = 64 << 20
 
 
 class StoreLockedError(ConflictError):
@@ -55,6 +56,30 @@ class _Copy:
                 link.hardlink_to(step.triples)
                 step = replace(step, triples=link)
             self.missed.append(step)
+
+
+@dataclass(eq=False, slots=True)
+class Trail(_Copy):
+    """What is committed after a checkpoint. With it, a copy that somebody made of that can become the store."""
+
+    size: int = 0
+
+    def miss(self, patch: Patch, seconds: float) -> None:
+        self.size += sum(step.size for step in patch)
+        if self.size > _TRAIL_BYTES:
+            self.missed.clear()
+        else:
+            _Copy.miss(self, patch, seconds)
+
+
+@dataclass(frozen=True, slots=True)
+class HeadStart:
+    """A copy of the trail's checkpoint, in which these graphs are already as a patch will leave them."""
+
+    trail: Trail
+    path: Path
+    graphs: Collection[str | None]
+    seconds: float  # that it took to write
 
 
 class Database:
@@ -133,7 +158,16 @@ class Database:
         if unused:
             shutil.rmtree(checkpoint.path, ignore_errors=True)
 
-    def commit(self, patch: Patch, cancellation: Cancellation) -> int:
+    @contextmanager
+    def trailed(self) -> Iterator[tuple[Checkpoint, Trail]]:
+        with self._copy(Trail, filled=False) as trail, ExitStack() as stack:
+            with self._lock:
+                checkpoint = self.hold()
+                stack.callback(self.release, checkpoint)
+                self._copies.add(trail)
+            yield checkpoint, trail
+
+    def commit(self, patch: Patch, cancellation: Cancellation, head_start: HeadStart | None = None) -> int:
         """Apply all of `patch` durably, or none. Returns the version that first includes it."""
         with self._lock:
             cancellation.check()
@@ -145,9 +179,26 @@ class Database:
                 else:
                     self._sync_log()
                 return self.version
-        while (version := self._commit_by_copy(patch, cancellation)) is None:
-            pass
+        version = self._adopt(head_start, patch, cancellation) if head_start else None
+        while version is None:
+            version = self._commit_by_copy(patch, cancellation)
         return version
+
+    def _adopt(self, start: HeadStart, patch: Patch, cancellation: Cancellation) -> int | None:
+        trail = start.trail
+        with self._lock:
+            if trail.size > _TRAIL_BYTES or any(step.graph in start.graphs for step in trail.missed):
+                return None
+            # From here on nothing may be dropped, so a plain copy takes over.
+            copy = _Copy(self._generations / uuid4().hex, trail.files, trail.missed, trail.missed_seconds)
+            copy.missed += (step for step in patch if step.graph not in start.graphs)
+            start.path.rename(copy.path)
+            self._copies.discard(trail)
+            self._copies.add(copy)
+        try:
+            return self._catch_up(copy, patch, start.seconds, cancellation)
+        finally:
+            self._discard(copy)
 
     def _sync_log(self) -> None:
         """Oxigraph writes a transaction to its log without syncing it. `flush` would cost ten times as much."""
@@ -157,36 +208,42 @@ class Database:
         sync(self._path)
 
     def _commit_by_copy(self, patch: Patch, cancellation: Cancellation) -> int | None:
-        """Gives up when starting again is quicker than catching up."""
-        with self._copy() as copy:
+        with self._copy(_Copy) as copy:
             started = time.monotonic()
             self._workers.submit(apply_to_copy, copy.path, patch).result(cancellation)
-            seconds = time.monotonic() - started
-            while True:
-                with self._lock:
-                    cancellation.check()
-                    if copy.missed_seconds == 0 and is_small(self._open_store(), copy.missed):
-                        self._switch_to(copy)
-                        self._announce(patch, seconds)
-                        return self.version
-                    if copy.missed_seconds > seconds:
-                        return None
-                    missed, copy.missed, copy.missed_seconds = copy.missed, [], 0
-                self._workers.submit(apply_to_copy, copy.path, missed).result(cancellation)
+            return self._catch_up(copy, patch, time.monotonic() - started, cancellation)
+
+    def _catch_up(self, copy: _Copy, patch: Patch, seconds: float, cancellation: Cancellation) -> int | None:
+        """Gives up when starting again is quicker."""
+        while True:
+            with self._lock:
+                cancellation.check()
+                if copy.missed_seconds == 0 and is_small(self._open_store(), copy.missed):
+                    self._switch_to(copy)
+                    self._announce(patch, seconds)
+                    return self.version
+                if copy.missed_seconds > seconds:
+                    return None
+                missed, copy.missed, copy.missed_seconds = copy.missed, [], 0
+            self._workers.submit(apply_to_copy, copy.path, missed).result(cancellation)
 
     @contextmanager
-    def _copy(self) -> Iterator[_Copy]:
+    def _copy[T: _Copy](self, kind: type[T], *, filled: bool = True) -> Iterator[T]:
         with self.scratch() as files:
-            copy = _Copy(self._generations / uuid4().hex, files)
+            copy = kind(self._generations / uuid4().hex, files)
             try:
-                with self._lock:
-                    self._open_store().backup(copy.path)
-                    self._copies.add(copy)
+                if filled:
+                    with self._lock:
+                        self._open_store().backup(copy.path)
+                        self._copies.add(copy)
                 yield copy
             finally:
-                with self._lock:
-                    self._copies.discard(copy)
-                shutil.rmtree(copy.path, ignore_errors=True)
+                self._discard(copy)
+
+    def _discard(self, copy: _Copy) -> None:
+        with self._lock:
+            self._copies.discard(copy)
+        shutil.rmtree(copy.path, ignore_errors=True)
 
     def _switch_to(self, copy: _Copy) -> None:
         store = Store(copy.path)

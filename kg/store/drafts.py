@@ -6,7 +6,8 @@ step may go on reading it while later ones write.
 
 import shutil
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
@@ -17,7 +18,8 @@ from pyoxigraph import Quad, RdfFormat, Store, serialize
 from sericin.kg.guards.network import NetworkGuard
 from sericin.kg.model.errors import ConflictError
 from sericin.kg.store.blank_nodes import copy_with_stable_labels
-from sericin.kg.store.outputs import GraphChange, GraphWrite, plan_output
+from sericin.kg.store.ledger import read_entry
+from sericin.kg.store.outputs import GraphChange, GraphWrite, OutputPlan, plan_output, saved_output
 from sericin.kg.store.patches import (
     Action,
     Step,
@@ -35,12 +37,14 @@ type _Change = GraphWrite | Step
 
 
 @dataclass(frozen=True, slots=True)
-class GraphChanges:
-    """What is to be committed. No graph is in both `writes` and `patch`."""
+class Groundwork:
+    """What a draft brings to the commit besides its writes."""
 
-    writes: list[GraphWrite] = field(default_factory=list)
-    patch: list[Step] = field(default_factory=list)
-    patched: list[GraphChange] = field(default_factory=list)  # what `patch` amounts to
+    patch: list[Step] = field(default_factory=list)  # the net effect of updates, on graphs that have no writes
+    patched: list[GraphChange] = field(default_factory=list)  # what that amounts to
+    plans: Mapping[str, OutputPlan] = field(default_factory=dict)  # of the writes to a graph
+    store: Path | None = None  # a private copy with every change, which spares loading them again
+    seconds: float = 0  # that the copy took
 
 
 def check_still_held(snapshot: Path, patch: Sequence[Step]) -> None:
@@ -56,9 +60,11 @@ def check_still_held(snapshot: Path, patch: Sequence[Step]) -> None:
 
 
 class Draft:
-    def __init__(self, base: Path | None, folder: Path) -> None:
-        """Without a `base`, all graphs start empty."""
-        self._folder = folder
+    def __init__(self, base: Path | None, folder: Path, outputs: Path | None = None) -> None:
+        """Without a `base`, all graphs start empty. `outputs` is the folder of the store's saved outputs."""
+        self._folder, self._outputs = folder, outputs
+        self._plans: dict[str, tuple[list[_Change], OutputPlan]] = {}
+        self._seconds = 0.0
         self._changes: list[_Change] = []
         self._copies = {0: base} if base else {}
         self._lock = threading.RLock()
@@ -96,23 +102,37 @@ class Draft:
                 start = max(each for each in self._copies if each < version)
                 graphs = dict.fromkeys(change.graph for change in self._changes[start:version])
                 patch = [step for graph in graphs for step in self._steps(graph, start, version)]
+                if not any(step.size or step.action not in (Action.ADD, Action.REMOVE) for step in patch):
+                    return self._copies.setdefault(version, self._copies[start])
                 open_snapshot(self._copies[start]).backup(copy := self._new_path())
+                started = time.monotonic()
                 apply_to_copy(copy, patch)
+                self._seconds += time.monotonic() - started
                 self._copies[version] = copy
             return self._copies[version]
 
-    def result(self) -> GraphChanges:
-        result = GraphChanges()
+    def result(self) -> tuple[list[GraphWrite], Groundwork]:
+        all_writes, result = [], Groundwork()
         for graph in self.graphs():
             changes = self._effective(graph, self.version)
             writes = [each for each in changes if isinstance(each, GraphWrite)]
             if len(writes) == len(changes):
-                result.writes.extend(writes)
+                all_writes += writes
             elif clearing := next((each for each in writes if each.clear), None):
-                result.writes.append(replace(clearing, path=self.dump(graph)))
+                all_writes.append(replace(clearing, path=self.dump(graph)))
             else:
                 self._add_net_change(graph, changes, result)
-        return result
+        plans = {
+            graph: plan
+            for graph, (writes, plan) in self._plans.items()
+            if writes == self._effective(graph, self.version)
+        }
+        # A commit names blank nodes in its own way.
+        if len({*self._copies.values()}) < 2 or any(may_have_blank_nodes(each.path) for each in all_writes):
+            return all_writes, replace(result, plans=plans)
+        final = self.snapshot(self.version)
+        store = None if final == self._copies[0] else final
+        return all_writes, replace(result, plans=plans, store=store, seconds=self._seconds)
 
     def content(self, graph: str | None) -> Path:
         """`dump` for a graph that started empty. Unless it was updated, its values keep their spelling."""
@@ -139,6 +159,9 @@ class Draft:
 
     def _steps(self, graph: str | None, start: int, end: int) -> list[Step]:
         changes = [each for each in self._changes[start:end] if each.graph == graph]
+        is_as_stored = all(each.graph != graph for each in self._changes[:start])
+        if graph and is_as_stored and (writes_only := self.written(graph, end)):
+            return list(self._plan(graph, writes_only).steps)
         if not (graph and any(isinstance(each, GraphWrite) and each.clear for each in changes)):
             return list(map(self._as_step, changes))
         # Deleting is so slow that the difference is quicker, even for a copy.
@@ -147,6 +170,22 @@ class Draft:
         content = self._joined(map(self._as_step, writes))
         plan = plan_output([GraphWrite(content, graph, clear=True, writer="")], None, self._copies[start], self._folder)
         return [*plan.steps, *map(self._as_step, changes[len(writes) :])]
+
+    def _plan(self, graph: str, writes: list[GraphWrite]) -> OutputPlan:
+        """As the commit would make it, which then need not."""
+        base = self._copies[0]
+        saved = self._outputs and saved_output(read_entry(open_snapshot(base), graph), writes, self._outputs)
+        try:
+            saved = saved and self._linked(saved)
+        except FileNotFoundError:  # another run has replaced it since
+            saved = None
+        plan = plan_output([replace(each, path=self._linked(each.path)) for each in writes], saved, base, self._folder)
+        self._plans[graph] = (list(writes), plan)
+        return plan
+
+    def _linked(self, path: Path) -> Path:
+        (link := self._new_path()).hardlink_to(path)
+        return link
 
     def _as_step(self, change: _Change) -> Step:
         if isinstance(change, Step):
@@ -166,7 +205,7 @@ class Draft:
                     shutil.copyfileobj(part, joined, 1 << 20)
         return path
 
-    def _add_net_change(self, graph: str | None, changes: Sequence[_Change], result: GraphChanges) -> None:
+    def _add_net_change(self, graph: str | None, changes: Sequence[_Change], result: Groundwork) -> None:
         """Of the triples that the changes name, those that the graph has gained or lost in the end."""
         before, after, node = (
             open_snapshot(self.snapshot(0)),

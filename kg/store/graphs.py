@@ -14,11 +14,11 @@ from pyoxigraph import NamedNode, Triple
 
 from sericin.kg.model.errors import ConflictError
 from sericin.kg.model.names import SYSTEM_GRAPHS
-from sericin.kg.store.database import Database, StoreLockedError, sync
-from sericin.kg.store.drafts import check_still_held
+from sericin.kg.store.database import Database, HeadStart, StoreLockedError, Trail, sync
+from sericin.kg.store.drafts import Groundwork, check_still_held
 from sericin.kg.store.ledger import Entry, read_entries, read_entry, revision_steps
 from sericin.kg.store.locks import GraphLocks
-from sericin.kg.store.outputs import GraphChange, GraphWrite, OutputPlan, plan_output
+from sericin.kg.store.outputs import GraphChange, GraphWrite, OutputPlan, plan_output, saved_output
 from sericin.kg.store.patches import Action, Patch, Step, check_writable, is_small, n_triples
 from sericin.kg.store.revisions import read_tokens, revision, token_steps, tokens_after
 from sericin.kg.store.snapshots import count_triples, is_empty, named_graphs, open_snapshot
@@ -36,6 +36,16 @@ class GraphEdit:
     remove: Iterable[Triple] = ()
     add: Iterable[Triple] = ()
     drop: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class DraftBase:
+    """What a `Draft` starts from."""
+
+    snapshot: Path
+    outputs: Path  # the folder of the saved outputs
+    version: int  # the snapshot is at least this new
+    trail: Trail
 
 
 class GraphStore:
@@ -70,6 +80,13 @@ class GraphStore:
             yield checkpoint.path
         finally:
             self.database.release(checkpoint)
+
+    @contextmanager
+    def drafting(self) -> Iterator[DraftBase]:
+        """Stays open until the draft is committed or dropped."""
+        version = self.database.version
+        with self.database.trailed() as (checkpoint, trail):
+            yield DraftBase(checkpoint.path, self._outputs, version, trail)
 
     def graph_names(self, prefix: str) -> list[str]:
         return sorted(graph.value for graph in self.database.read(named_graphs) if graph.value.startswith(prefix))
@@ -122,15 +139,16 @@ class GraphStore:
         writes: Sequence[GraphWrite],
         workers: WorkerPool | None = None,
         cancellation: Cancellation | None = None,
-        patch: Patch = (),
-        since: int = 0,
+        drafted: tuple[DraftBase, Groundwork] | None = None,
     ) -> list[GraphChange]:
         """Land all writes or none, and report one change per graph.
 
         If any write to a graph clears, the graph ends up as the union of this call's writes to it. `workers` that
         have Polars loaded find the difference sooner than the store's own, which would have to start.
-        `patch` lands with them. It changes other graphs, and was worked out on version `since` or a later one.
+        A draft's patch lands with them, and what it has worked out is used where the graphs are as it saw them.
         """
+        base, done = drafted or (None, Groundwork())
+        patch, since = done.patch, base.version if base else 0
         by_graph = defaultdict[str, list[GraphWrite]](list)
         for write in writes:
             check_writable(write.graph)
@@ -146,7 +164,10 @@ class GraphStore:
                 if self.written_since(since, patched):
                     pool.submit(check_still_held, snapshot, patch).result(cancellation)
                 plans = {
-                    graph: self._plan(group, snapshot, folder, pool, cancellation) for graph, group in by_graph.items()
+                    graph: done.plans[graph]
+                    if graph in done.plans and not self.written_since(since, [graph])
+                    else self._plan(group, snapshot, folder, pool, cancellation)
+                    for graph, group in by_graph.items()
                 }
             entries = [self._entry_after(plan, by_graph[graph]) for graph, plan in plans.items()]
             entries += (self._entry(graph).without_outputs() for graph in patched if graph is not None)
@@ -154,10 +175,15 @@ class GraphStore:
             # An output gets its place only once it is on the disk. If a crash comes first, the next run does without.
             with ThreadPoolExecutor(1) as background:
                 synced = background.submit(sync, *outputs)
-                self._commit([*(step for plan in plans.values() for step in plan.steps), *patch], entries, cancellation)
+                steps = [*(step for plan in plans.values() for step in plan.steps), *patch]
+                start = (
+                    HeadStart(base.trail, done.store, {*plans, *patched}, done.seconds) if base and done.store else None
+                )
+                self._commit(steps, entries, cancellation, start)
             for output in outputs if synced.exception() is None else ():
                 output.move_into(self._outputs)
-            return [plan.change or GraphChange(graph, self._count(graph), 0) for graph, plan in plans.items()]
+            changes = [plan.change or GraphChange(graph, self._count(graph), 0) for graph, plan in plans.items()]
+            return changes + done.patched
 
     def apply(self, patch: Patch, writers: Collection[tuple[str, str]] = ()) -> None:
         """Commit a change to data graphs, whose `locks` the caller holds. `writers` are pairs of graph and task."""
@@ -195,10 +221,7 @@ class GraphStore:
         cancellation: Cancellation | None,
     ) -> OutputPlan:
         graph = writes[0].graph
-        entry = self._entry(graph)
-        clear = any(write.clear for write in writes)
-        names = entry.equals if clear else entry.outputs_of({write.writer for write in writes})
-        saved = next((path for name in names if (path := self._outputs / name).exists()), None)
+        saved = saved_output(self._entry(graph), writes, self._outputs)
         whole_rewrite = [Step(Action.CLEAR, graph), *(Step(Action.ADD, graph, write.path) for write in writes)]
         if self.database.read(partial(is_small, patch=whole_rewrite)):  # not worth starting a process
             return plan_output(writes, saved, snapshot, folder)
@@ -211,12 +234,20 @@ class GraphStore:
             return entry.after_replacing(writers, plan.output.name)
         return entry.after_adding(writers, plan.output.name, plan.change.added)
 
-    def _commit(self, patch: Patch, entries: Sequence[Entry] = (), cancellation: Cancellation | None = None) -> None:
+    def _commit(
+        self,
+        patch: Patch,
+        entries: Sequence[Entry] = (),
+        cancellation: Cancellation | None = None,
+        start: HeadStart | None = None,
+    ) -> None:
         before = self.database.read(lambda store: [read_entry(store, entry.graph) for entry in entries])
         revisions = list(zip(before, entries, strict=True))
         if steps := [*patch, *(step for old, new in revisions for step in revision_steps(old, new))]:
             tokens = tokens_after(patch)
-            version = self.database.commit([*steps, *token_steps(self._tokens, tokens)], cancellation or Cancellation())
+            version = self.database.commit(
+                [*steps, *token_steps(self._tokens, tokens)], cancellation or Cancellation(), start
+            )
             self._tokens.update(tokens)
             self._last_written.update((step.graph, version) for step in patch)
             self._delete_outputs(name for old, new in revisions for name in old.files - new.files)

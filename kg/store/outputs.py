@@ -10,7 +10,7 @@ from uuid import uuid4
 from pyoxigraph import NamedNode, Quad, RdfFormat, Store, parse
 
 from sericin.kg.store.blank_nodes import copy_with_stable_labels
-from sericin.kg.store.ledger import output_name
+from sericin.kg.store.ledger import Entry, output_name
 from sericin.kg.store.patches import Action, Step, invalid_triples, may_have_blank_nodes
 from sericin.kg.store.snapshots import is_empty, open_snapshot
 
@@ -36,6 +36,18 @@ class OutputPlan:
     output: Path  # all that the run wrote to the graph, to be compared with the next run
     steps: Sequence[Step]
     change: GraphChange | None  # None if the graph was empty: it is then counted once it is loaded
+
+
+def writer_name(project_id: str, task_id: str) -> str:
+    """How the store knows the task that wrote a graph."""
+    return f"{project_id}/{task_id}"
+
+
+def saved_output(entry: Entry, writes: Sequence[GraphWrite], outputs: Path) -> Path | None:
+    """The one that `plan_output` can compare these writes with."""
+    clear = any(write.clear for write in writes)
+    names = entry.equals if clear else entry.outputs_of({write.writer for write in writes})
+    return next((path for name in names if (path := outputs / name).exists()), None)
 
 
 def plan_output(writes: Sequence[GraphWrite], saved: Path | None, snapshot: Path, folder: Path) -> OutputPlan:

@@ -28,6 +28,7 @@ def run_exported_workflow(
     project = with_file_sinks(context.project, as_workflow(context.project, task_id))
     context = replace(context, project=project)
     stored = Draft(None, staging.folder)
+    graph: str | None
     for dataset_id, file in given.items():
         graph = graph_of(project.task_of(DatasetTask, dataset_id), project) or f"urn:sericin:given:{dataset_id}"
         stored.write(GraphWrite(_as_triples(file, context, staging), graph, clear=False, writer=dataset_id))

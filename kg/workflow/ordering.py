@@ -65,11 +65,14 @@ def _in_silk_order(wiring: Wiring) -> Iterator[Step]:
 
     def visit(node: Node) -> Iterator[str | Step]:
         if isinstance(node.task, DatasetTask):
-            yield from (*node.after, *(edge.source for edge in node.configs), Step(node.id))
+            yield from (*node.after, *(edge.source for edge in node.configs))
+            yield Step(node.id)
             for number, edge in enumerate(node.edges):
-                yield from (edge.source, Step(node.id, number))
+                yield edge.source
+                yield Step(node.id, number)
         else:
-            yield from (*node.predecessors, Step(node.id))
+            yield from node.predecessors
+            yield Step(node.id)
 
     seen = set()
     stack: list[Iterator[str | Step]] = [iter(wiring.ends)]

@@ -103,18 +103,18 @@ def overridden[T: Task](task: T, values: Mapping[str, str], context: PluginConte
     """The task with other values for some of its `parameter_values`, which then win over templates too."""
     if isinstance(task, UnloadedTask) or not values:
         return task
+    changes: dict[str, Any] = {}
     if isinstance(task, DatasetTask | CustomTask):
         _check_address(task, values, context)
         values = dict(values)
-    else:
-        values = {name.replace("-", "."): value for name, value in values.items()}
-    if isinstance(task, DatasetTask):
-        if "uriProperty" in values:
-            task = replace(task, uri_property=values.pop("uriProperty") or None)
         if task.type == "Jdbc" and values.get("sourceQuery", "").strip():
             values.setdefault("queryStrategy", "query")  # or a stored table would win
-    templates = {name: template for name, template in task.templates.items() if name not in values}
-    return _with_values(replace(task, templates=templates), values, context.project)
+        if isinstance(task, DatasetTask) and "uriProperty" in values:
+            changes["uri_property"] = values.pop("uriProperty") or None
+    else:
+        values = {name.replace("-", "."): value for name, value in values.items()}
+    changes["templates"] = {name: template for name, template in task.templates.items() if name not in values}
+    return _with_values(replace(task, **changes), values, context.project)
 
 
 def _check_address(task: DatasetTask | CustomTask, values: Mapping[str, str], context: PluginContext) -> None:

@@ -50,7 +50,8 @@ def with_replacements(
     """Also the files that the sinks will write, by their ids. No other task has a file of such a name."""
     project = context.project
     _check_replacements(project, task_id, [each.id for each in given.sources], [each.id for each in given.sinks])
-    stand_ins, results = {}, {}
+    stand_ins: dict[str, Path] = {}
+    results: dict[str, str] = {}
     replaced = {each.id for each in (*given.sources, *given.sinks)}
     others = (each for each in project.tasks.values() if each.id not in replaced)
     taken = {value for task in others for use in plugin_uses(task) for value in use.parameters.values()}

@@ -16,14 +16,14 @@ from sericin.kg.model.reports import RunReport
 from sericin.kg.model.tasks import DatasetTask, Selection
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.store.drafts import Draft
-from sericin.kg.store.outputs import GraphWrite
+from sericin.kg.store.outputs import GraphWrite, writer_name
 from sericin.kg.store.updates import Update
 from sericin.kg.tasks.products import Change, StagedRemoval, StagedUpdate, Stored
 
 
 class Pending:
     def __init__(self, context: PluginContext, staging: Staging, graphs: Draft) -> None:
-        self._network = context.network
+        self._network, self._project_id = context.network, context.project.id
         self._nowhere = staging.new_file()
         self.files: Mapping[str, Path | None] = {}  # None is a removal. Replaced whole, since threads read it
         self.graphs = graphs
@@ -49,7 +49,9 @@ class Pending:
                             change.name: change.path if isinstance(change, StagedFile) else None,
                         }
                 case StagedGraph():
-                    self.graphs.write(GraphWrite(change.path, change.graph, change.clear, writer))
+                    self.graphs.write(
+                        GraphWrite(change.path, change.graph, change.clear, writer_name(self._project_id, writer))
+                    )
 
     def with_files(self, context: PluginContext) -> PluginContext:
         written = {name: path or self._nowhere for name, path in self.files.items()}

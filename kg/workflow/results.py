@@ -1,13 +1,13 @@
 """What a run leaves to be committed."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sericin.kg.datasets.dataset import StagedFile, StagedGraph
 from sericin.kg.model.reports import RunReport
-from sericin.kg.store.drafts import GraphChanges
-from sericin.kg.store.outputs import GraphWrite
+from sericin.kg.store.drafts import Groundwork
+from sericin.kg.store.outputs import GraphWrite, writer_name
 from sericin.kg.workflow.execution import RunResult
 
 
@@ -15,11 +15,12 @@ from sericin.kg.workflow.execution import RunResult
 class StagedRun:
     report: RunReport
     files: Mapping[str, Path | None]  # None is a removal
-    graphs: GraphChanges  # its writers are ids of tasks
+    writes: Sequence[GraphWrite]
+    groundwork: Groundwork = field(default_factory=Groundwork)
 
     @classmethod
-    def of(cls, result: RunResult) -> StagedRun:
+    def of(cls, project_id: str, result: RunResult) -> StagedRun:
         files = {each.name: each.path for each in result.staged if isinstance(each, StagedFile)}
         graphs = (each for each in result.staged if isinstance(each, StagedGraph))
-        writes = [GraphWrite(each.path, each.graph, each.clear, result.report.task_id) for each in graphs]
-        return cls(result.report, files, GraphChanges(writes))
+        writer = writer_name(project_id, result.report.task_id)
+        return cls(result.report, files, [GraphWrite(each.path, each.graph, each.clear, writer) for each in graphs])

@@ -8,6 +8,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from threading import Event
 
 from sericin.kg.datasets.dataset import StagedFile, Staging, open_dataset
@@ -56,11 +57,11 @@ _LONGEST_STREAM = 20  # operators that pull one from the other; each holds threa
 
 
 def execute_workflow(
-    context: PluginContext, task_id: str, staging: Staging, tell: Callable[[object], None]
+    context: PluginContext, task_id: str, staging: Staging, tell: Callable[[object], None], outputs: Path | None
 ) -> StagedRun:
-    """`tell` gets what a `Journal` notes."""
-    run = WorkflowRun(context, task_id, staging, tell, Draft(context.snapshot, staging.folder))
-    return StagedRun(run.run(), run.pending.files, run.pending.graphs.result())
+    """`tell` gets what a `Journal` notes. `outputs` is the folder of the store's saved outputs."""
+    run = WorkflowRun(context, task_id, staging, tell, Draft(context.snapshot, staging.folder, outputs))
+    return StagedRun(run.run(), run.pending.files, *run.pending.graphs.result())
 
 
 class WorkflowRun:
@@ -243,7 +244,7 @@ class WorkflowRun:
         named = named_datasets(task, context.project)
         names = None if runs_alone(task) else [*file_names(task), *(each.parameters.get("file", "") for each in named)]
         self._writer.shared.catch_up(self._staging, names)
-        inputs = [edge and self._input(edge, context) for edge in node.inputs]
+        inputs = [self._input(edge, context) if edge else None for edge in node.inputs]
         context = self.pending.with_files(context)
         names_graph = any(map(is_graph, named)) or {*self.pending.graphs.graphs()} & {*task.parameters.values()}
         if names_graph or TASKS[task.type].build(task.parameters, context).reads_store:
@@ -273,7 +274,7 @@ class WorkflowRun:
 
     def _input(self, edge: Edge, context: PluginContext) -> Input | None:
         product = self._product(edge, context)
-        return product and Input(self._tasks[edge.source].id, product, self._reports[edge.source].parameters)
+        return Input(self._tasks[edge.source].id, product, self._reports[edge.source].parameters) if product else None
 
     def _write(self, node: Node, edge: Edge, context: PluginContext, report: RunReport) -> None:
         task, project = self._tasks[node.id], context.project

@@ -58,7 +58,7 @@ class _SharedFile:
         links = [each for each in self.products if isinstance(each, Links)]
         if len(links) == len(self.products):
             return self.output.write_links(links[0].rule, chain.from_iterable(each.frames() for each in links), staging)
-        parts = [(each.schema, each.batches()) for each in self.products]
+        parts: list[tuple[Schema, Iterable[Entities]]] = [(each.schema, each.batches()) for each in self.products]
         if len(parts) == 1:
             return self.output.write(*parts[0], staging)
         parts = [self.output.with_uri_column(*part) for part in parts]

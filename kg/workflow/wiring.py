@@ -75,7 +75,8 @@ def wired(workflow: WorkflowTask, project: Project) -> Wiring:
 def replaceable(workflow: WorkflowTask, project: Project) -> tuple[list[str], list[str]]:
     """The ids of the datasets that a payload replaces: those that are read, and those that are written."""
     written = {node.id for node in workflow.nodes if any(_data_edges(node, workflow))}
-    inputs, outputs = {}, {}
+    inputs: dict[str, None] = {}
+    outputs: dict[str, None] = {}
     for node in workflow.nodes:
         task = project.tasks.get(node.task_id)
         is_placeholder = isinstance(task, DatasetTask) and task.type == PLACEHOLDER

@@ -4,38 +4,31 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from sericin.kg.model.reports import GraphDifference, RunReport
-from sericin.kg.store.graphs import GraphStore
+from sericin.kg.store.graphs import DraftBase, GraphStore
 from sericin.kg.workers.cancellation import Cancellation
 from sericin.kg.workers.pool import WorkerPool
 from sericin.kg.workflow.results import StagedRun
 from sericin.kg.workspace.files import ProjectFiles
-from sericin.kg.workspace.projects import writer_name
 
 
 @dataclass(frozen=True, slots=True)
 class Commit:
-    project_id: str
     store: GraphStore
     files: ProjectFiles
     workers: WorkerPool
-    since: int  # a version of the store that is no newer than what the run saw
-    companions: Collection[str]  # the tasks whose data the run may clear
+    base: DraftBase | None = None
+    companions: Collection[str] = ()  # the writers whose data the run may clear
 
     def __call__(self, run: StagedRun, cancellation: Cancellation) -> RunReport:
         written = {name: path for name, path in run.files.items() if path}
         for name in written:
             self.files.check_place(name)
-        companions = [writer_name(self.project_id, each) for each in self.companions]
-        writes = [
-            replace(each, writer=writer_name(self.project_id, each.writer), companions=companions)
-            for each in run.graphs.writes
-        ]
-        changes = run.graphs.patched
+        writes = [replace(each, companions=self.companions) for each in run.writes]
+        changes = []
         # Graphs go first, since only they can still be refused.
-        if writes or run.graphs.patch:
-            changes = (
-                self.store.write_outputs(writes, self.workers, cancellation, run.graphs.patch, self.since) + changes
-            )
+        if writes or run.groundwork.patch:
+            drafted = self.base and (self.base, run.groundwork)
+            changes = self.store.write_outputs(writes, self.workers, cancellation, drafted)
         for name in run.files.keys() - written.keys():
             self.files.delete(name)
         for name, path in written.items():

@@ -22,6 +22,7 @@ from sericin.kg.model.tasks import DatasetTask
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.store.database import sync
 from sericin.kg.store.graphs import GraphEdit, GraphStore
+from sericin.kg.store.outputs import writer_name
 from sericin.kg.workspace.credentials import missing_credentials, with_credentials
 from sericin.kg.workspace.files import ProjectFiles
 from sericin.kg.workspace.folder import WorkspaceFolder
@@ -31,11 +32,6 @@ from sericin.kg.workspace.settings import Settings
 # Names each project's folder, under which its secrets are kept too. So one commit can replace all three.
 _INDEX = SYSTEM_GRAPHS + "projects"
 _FOLDER = NamedNode("urn:sericin:vocab:folder")
-
-
-def writer_name(project_id: str, task_id: str) -> str:
-    """How the store knows the task that wrote a graph."""
-    return f"{project_id}/{task_id}"
 
 
 def profile_graph(project_id: str, dataset_id: str) -> str:

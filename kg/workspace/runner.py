@@ -1,6 +1,6 @@
 """Runs a project's tasks in worker processes, and commits what they staged."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from sericin.kg.model.tasks import CustomTask, Task, output_ids
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.semantics.reconciliation.transformer import reconciles
 from sericin.kg.store.graphs import GraphStore
+from sericin.kg.store.outputs import writer_name
 from sericin.kg.workers.cancellation import Cancellation
 from sericin.kg.workers.pool import WorkerPool, report_progress
 from sericin.kg.workflow.execution import execute
@@ -26,9 +27,13 @@ from sericin.kg.workflow.wiring import as_workflow, wired
 from sericin.kg.workspace.admission import check_all_credentials
 from sericin.kg.workspace.committing import Commit
 from sericin.kg.workspace.folder import WorkspaceFolder
-from sericin.kg.workspace.projects import Projects, writer_name
+from sericin.kg.workspace.projects import Projects
 
 PREVIEW_SECONDS = 300
+
+
+def _may_read_graphs(tasks: Iterable[Task | None]) -> bool:
+    return any(is_graph(each) or isinstance(each, CustomTask) or reconciles(each) for each in tasks)
 
 
 class Runner:
@@ -66,7 +71,8 @@ class Runner:
         """Like `ask`, for an activity: there is no deadline, and the function may call `report_progress`."""
         context = replace(self._projects.context(project_id), is_preview=True)
         with self._with_graphs(context, context.project.tasks.values()) as context:
-            job = self._workers.submit(function, context, *args, on_progress=lambda update: progress(*update))
+            journal = Journal("", lambda update: progress(*update))
+            job = self._workers.submit(function, context, *args, on_progress=journal.note)
             return job.result(cancellation)
 
     def run(
@@ -96,7 +102,8 @@ class Runner:
                 result = self._workers.submit(execute, *arguments, on_progress=on_progress).result(cancellation)
             cancellation.check()
             progress(None, f"Writing {result.report.count:,} {result.report.unit}")
-            return self._commit(project_id)(StagedRun.of(result), cancellation)
+            commit = Commit(self._store, self._projects.files(project_id), self._workers)
+            return commit(StagedRun.of(project_id, result), cancellation)
 
     def run_workflow(
         self,
@@ -116,13 +123,15 @@ class Runner:
         if replacements:
             context, sinks = with_replacements(context, task_id, replacements)
         held = [task_id, *context.project.referenced(task_id)]
-        self._check_workflow(context, task_id, held)
-        commit = self._commit(project_id, held)
+        writers = [writer_name(project_id, each) for each in held]
+        self._check_workflow(context, task_id, writers)
+        drafting = self._store.drafting() if _may_read_graphs(map(context.project.tasks.get, held)) else nullcontext()
         journal = Journal(task_id, lambda update: progress(*update), publish)
-        with self._folder.scratch() as scratch, journal.owning_up():
-            with self._with_graphs(context, map(context.project.tasks.get, held)) as context:
-                arguments = (context, task_id, Staging(scratch), report_progress)
-                run = self._workers.submit(execute_workflow, *arguments, on_progress=journal.note).result(cancellation)
+        with self._folder.scratch() as scratch, journal.owning_up(), drafting as base:
+            commit = Commit(self._store, self._projects.files(project_id), self._workers, base, writers)
+            context = replace(context, snapshot=base.snapshot if base else None)
+            arguments = (context, task_id, Staging(scratch), report_progress, base.outputs if base else None)
+            run = self._workers.submit(execute_workflow, *arguments, on_progress=journal.note).result(cancellation)
             cancellation.check()
             progress(None, "Writing the outputs")
             files = dict(run.files)
@@ -134,9 +143,7 @@ class Runner:
     @contextmanager
     def _with_graphs(self, context: PluginContext, inputs: Iterable[Task | None]) -> Iterator[PluginContext]:
         # A preview may bring a rule that is not saved, and that reconciles.
-        may_read = context.is_preview or any(
-            is_graph(each) or isinstance(each, CustomTask) or reconciles(each) for each in inputs
-        )
+        may_read = context.is_preview or _may_read_graphs(inputs)
         with self._store.snapshot() if may_read else nullcontext() as snapshot:
             yield replace(context, snapshot=snapshot)
 
@@ -147,16 +154,11 @@ class Runner:
             if isinstance(dataset, GraphDataset) and dataset.clears and dataset.graph:
                 self._store.check_may_clear(dataset.graph, writer_name(context.project.id, task_id))
 
-    def _check_workflow(self, context: PluginContext, task_id: str, held: Collection[str]) -> None:
+    def _check_workflow(self, context: PluginContext, task_id: str, writers: Sequence[str]) -> None:
         """Refuses what the commit would, before a step has done what cannot be rolled back."""
         project = context.project
-        companions = [writer_name(project.id, each) for each in held]
         for node in wired(as_workflow(project, task_id), project).nodes.values():
             if node.edges and is_graph(node.task) and not (node.configs or waits_for_run(node.task)):
                 dataset = open_dataset(node.task, context)
                 if isinstance(dataset, GraphDataset) and dataset.clears and dataset.graph:
-                    self._store.check_may_clear(dataset.graph, companions[0], companions)
-
-    def _commit(self, project_id: str, companions: Collection[str] = ()) -> Commit:
-        version = self._store.database.version
-        return Commit(project_id, self._store, self._projects.files(project_id), self._workers, version, companions)
+                    self._store.check_may_clear(dataset.graph, writers[0], writers)

@@ -90,10 +90,11 @@ def test_a_step_reads_and_the_commit_gives_what_a_store_would_hold(
         Stored(PluginContext(snapshot=saved(oracle, folder / "oracle")), DATASET), type_uri
     )
 
-    result = draft.result()
-    if any(write.clear for write in result.writes):
+    writes, result = draft.result()
+    if any(write.clear for write in writes):
         committed.clear()
-    for write in result.writes:
+    for write in writes:
         committed.load(path=write.path, format=RdfFormat.N_TRIPLES, to_graph=GRAPH)
     apply_in_bulk(committed, result.patch)
     assert set(committed) == set(oracle)
+    assert not result.store or set(Store.read_only(str(result.store))) == set(oracle)

@@ -343,3 +343,34 @@ def test_an_update_fails_if_somebody_changed_the_same_value_meanwhile(people):
         draw(people, *chain("raise", "state"), *chain("slow", "names"))
         assert "Somebody else changed <urn:s> <urn:n>" in failure(people)
     assert people.server.graph(graph) == {("urn:s", "urn:n", "11")}
+
+
+@pytest.mark.parametrize("meanwhile", ["other", "graph"])
+def test_a_large_graph_that_a_step_queried_lands_beside_what_others_wrote_meanwhile(people, meanwhile):
+    """The run's private copy of the store is adopted, unless the other write went to the same graph."""
+    graphs = {name: people.graph_dataset(name, clear=False) for name in ("graph", "other")}
+    people.upload("people.csv", "id,name\n" + "".join(f"{number},{'x' * 200}\n" for number in range(8000)))
+    custom(people, "count", "sparqlSelectOperator", selectQuery="SELECT (COUNT(*) AS ?n) { ?s ?p ?o }")
+
+    def counted(name):
+        return int(people.server.select(f"SELECT (COUNT(*) AS ?n) {{ GRAPH <{graphs[name]}> {{ ?s ?p ?o }} }}")[0][0])
+
+    with ExitStack() as stack:
+        held_endpoint(people, stack, "slow", lambda: insert(people, graphs[meanwhile], "<urn:s> <urn:n> 1"))
+        draw(people, *chain("people", "lift", "graph", "count", "out"), *chain("slow", "names"))
+        assert run(people)["graphs"][0]["added"] == 16_000
+        assert lines(people, "out.csv") == ["n", "16000"]
+        assert (counted("graph"), counted("other")) == ((16_000, 1) if meanwhile == "other" else (16_001, 0))
+        assert run(people)["graphs"][0]["added"] == 0
+    assert people.http.get(f"{people.path}/tasks/flow").is_success
+
+
+def test_clearing_a_dataset_drops_the_runs_earlier_writes_too(people):
+    graph = people.graph_dataset("graph", clear=False)
+    people.dataset("file", "file", file="a.nt")
+    custom(people, "clear", "clearDataset")
+    nodes = [*chain("people", "lift"), *chain("pets", "lift#2"), node("clear")]
+    draw(people, *nodes, *(node(name, "lift", "clear", "lift#2") for name in ("graph", "file")))
+    run(people)
+    assert people.server.graph(graph) == triples(people.file("a.nt"))
+    assert {each[0] for each in people.server.graph(graph)} == {"urn:p:7"}

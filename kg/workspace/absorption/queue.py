@@ -10,13 +10,14 @@ from functools import cached_property
 
 from sericin.kg.model.errors import BusyError, InvalidInputError, SericinError
 from sericin.kg.store.graphs import GraphStore
+from sericin.kg.store.outputs import writer_name
 from sericin.kg.store.service import SparqlService
 from sericin.kg.store.upserts import Item, ItemConflictError, Upserts
 from sericin.kg.workers.pool import WorkerPool
 from sericin.kg.workflow.absorbing import Outcome, map_records
 from sericin.kg.workspace.absorption.clock import TransactionClock
 from sericin.kg.workspace.absorption.mappings import Mapping, Mappings
-from sericin.kg.workspace.projects import Projects, writer_name
+from sericin.kg.workspace.projects import Projects
 
 MAX_WAITING_REQUESTS = 500
 MAX_WAITING_BYTES = 64 << 20
