@@ -28,7 +28,11 @@ class Labels:
 
     def verdicts(self, pairs: Ints) -> Floats:
         """1 for a match, -1 for none, and 0 for a pair without a label."""
-        return np.isin(pairs, self.pairs[self.matches]) * 1.0 - np.isin(pairs, self.pairs[~self.matches])
+        return contains(self.pairs[self.matches], pairs) * 1.0 - contains(self.pairs[~self.matches], pairs)
+
+    def besides(self, pairs: Ints) -> Ints:
+        """The labelled pairs that are not among these."""
+        return self.pairs[~contains(pairs[contains(self.pairs, pairs)], self.pairs)]
 
 
 NO_LABELS = Labels(np.zeros(0, np.int64), np.zeros(0, np.bool))

@@ -17,7 +17,7 @@ from sericin.kg.linking.planning import Planner
 from sericin.kg.linking.rules import CompiledRule, compile_rule
 from sericin.kg.linking.scoring import Scorer
 from sericin.kg.linking.sides import Side, read_side
-from sericin.kg.linking.tables import Tables
+from sericin.kg.linking.tables import Tables, has_repeats
 from sericin.kg.model.linkage import NO_REFERENCES, LinkageRule, ReferenceLinks
 from sericin.kg.operators.measure import SLACK
 from sericin.kg.operators.measuring.ragged import Ints, numbered
@@ -102,7 +102,7 @@ def find_links(
 def filtered_links(matching: Matching) -> pl.DataFrame:
     """After the rule's limit of links per source, and with one link for each pair of URIs."""
     links, rule, tables = matching.links(), matching.judge.rule.model, matching.judge.tables
-    if rule.limit is None and all(each.uris.n_unique() == len(each) for each in (tables.source, tables.target)):
+    if rule.limit is None and not any(has_repeats(each.uris) for each in (tables.source, tables.target)):
         return links
     return _filtered(links.with_columns(group=numbered(links["source"])[1]), rule)
 

@@ -8,7 +8,7 @@ from sericin.kg.frames.columns import LISTS, Column, counts, is_single
 from sericin.kg.linking.engine import compile_rule, filtered_links
 from sericin.kg.linking.learning.learner import Learner, Question
 from sericin.kg.linking.matching import ignore, match
-from sericin.kg.linking.tables import Table, Tables
+from sericin.kg.linking.tables import Table, Tables, has_repeats
 from sericin.kg.model.errors import InvalidInputError, did_you_mean, located
 from sericin.kg.model.linkage import NO_REFERENCES, LinkageRule, ReferenceLinks
 from sericin.kg.model.names import form_encode
@@ -59,9 +59,9 @@ def checked_ids(column: Column, name: str) -> pl.Series:
     if (several := counts(column) > 1).any():
         raise InvalidInputError(f"record {several.arg_true()[0] + 1:,} has several values of '{name}'.")
     ids = column if is_single(column) else column.list.first()
-    if (missing := ids.fill_null("").str.contains(r"^\s*$")).any():
+    if (missing := ids.fill_null("").str.strip_chars() == "").any():
         raise InvalidInputError(f"record {missing.arg_true()[0] + 1:,} has no '{name}'. Each record needs one.")
-    if ids.n_unique() < len(ids):
+    if has_repeats(ids):
         repeated = ids.filter(~ids.is_first_distinct())[0]
         first, second = (ids == repeated).arg_true()[:2] + 1
         raise InvalidInputError(f"records {first:,} and {second:,} have the same '{name}': '{repeated}'.")

@@ -32,7 +32,7 @@ from sericin.kg.transform.inputs import CompiledInput
 type Progress = Callable[[float, str], None]
 
 _SETTLED = 8.0  # from these log odds on, a row that can have only one partner looks no further
-_PAIRS_AT_ONCE = 1 << 16
+_PAIRS_AT_ONCE = 1 << 15
 
 
 def ignore(*_: object) -> None:
@@ -233,7 +233,7 @@ def match(
         sources, targets = unpacked(pairs)
         apart = (tables.source.uris[sources] != tables.target.uris[targets]).to_numpy()
         pairs, strengths = pairs[apart], strengths[apart]
-    pairs, strengths = also(labels.pairs[~np.isin(labels.pairs, pairs)])
+    pairs, strengths = also(labels.besides(pairs))
     if cardinality == "clusters":
         progress(0.9, "Clustering")
         pairs, strengths = also(

@@ -16,15 +16,15 @@ _LONG_TEXT = 100  # characters on average
 
 
 def nearest(
-    indexed: Wording, others: Wording, count: int, count_back: int, kinds: int = 3
+    indexed: Wording, others: Wording, count: int, count_back: int, *, by_words: bool = False
 ) -> tuple[Ints, Ints, Floats]:
     """`count` pairs for each row of `indexed`, and `count_back` for each of `others`: `rows, other rows, cosines`.
 
     Both must have a text of their own for each row. A pair may come twice.
     """
-    from sericin.kg.operators.measuring.term_kernels import nearest_texts, postings
+    from sericin.kg.operators.measuring.term_kernels import GRAMS, WORDS, nearest_texts, postings
 
-    pair = WordingPair(indexed, others)
+    pair, kinds = WordingPair(indexed, others), WORDS if by_words else WORDS + GRAMS
     counts, other_counts = pair.term_counts(kinds)
     weights, meetings = pair.weights(kinds, 2), counts.astype(np.int64) * other_counts
     ascending = np.sort(meetings[meetings > 0])

@@ -7,6 +7,7 @@ from sericin.kg.model.linkage import Cardinality
 from sericin.kg.operators.measuring.ragged import Floats, Ints, run_starts
 
 CERTAIN = 200.0  # the log odds of a label
+_HARMLESS = -10.0  # a pair with lower log odds is nobody's rival
 _ROUNDS = 12
 
 
@@ -19,10 +20,14 @@ def handicaps(sources: Ints, targets: Ints, log_odds: Floats, cardinality: Cardi
     """What each pair's rivals take from its log odds. This is belief propagation, which is exact without cycles."""
     sides = [rows for rows, single in zip((sources, targets), single_sides(cardinality), strict=True) if single]
     taken = np.zeros(len(log_odds))
-    contested = np.flatnonzero(np.any([np.bincount(rows)[rows] > 1 for rows in sides], axis=0))
+    if not sides:
+        return taken
+    contested = np.flatnonzero(log_odds > _HARMLESS)
+    contested = contested[np.any([np.bincount(rows[contested])[rows[contested]] > 1 for rows in sides], axis=0)]
     if not len(contested):
         return taken
-    odds, sides = np.exp(np.clip(log_odds[contested], -CERTAIN, CERTAIN)), [rows[contested] for rows in sides]
+    odds = np.exp(np.clip(log_odds[contested], -CERTAIN, CERTAIN))
+    sides = [_renumbered(rows[contested]) for rows in sides]
     first = second = np.ones(len(odds))
     for _ in range(_ROUNDS if len(sides) == 2 else 1):
         first = 1 + _sums_of_others(sides[0], odds / second)
@@ -30,6 +35,10 @@ def handicaps(sources: Ints, targets: Ints, log_odds: Floats, cardinality: Cardi
             second = 1 + _sums_of_others(sides[1], odds / first)
     taken[contested] = np.log(first * second)
     return taken
+
+
+def _renumbered(rows: Ints) -> Ints:
+    return (np.cumsum(np.bincount(rows) > 0) - 1)[rows]
 
 
 def _sums_of_others(rows: Ints, values: Floats) -> Floats:

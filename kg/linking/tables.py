@@ -12,10 +12,15 @@ from sericin.kg.linking.rules import CompiledRule
 from sericin.kg.linking.sides import concatenated
 from sericin.kg.model.linkage import Pair
 from sericin.kg.model.paths import Path
-from sericin.kg.operators.measuring.ragged import Ints
+from sericin.kg.operators.measuring.ragged import Ints, run_starts
 from sericin.kg.operators.measuring.wordings import Wording, WordingPair
 
 type Paths = tuple[Path, ...]  # their values, one after the other, are one text
+
+
+def has_repeats(uris: pl.Series) -> bool:
+    """Sorting hashes is several times quicker than counting distinct texts, and nearly always settles it."""
+    return not run_starts(np.sort(uris.hash().to_numpy())).all() and uris.n_unique() < len(uris)
 
 
 class Table:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from sericin.kg.linking.deciding import packed, unpacked
+from sericin.kg.linking.deciding import contains, packed, unpacked
 from sericin.kg.linking.matching import Matching
 from sericin.kg.linking.rules import CompiledAggregation, CompiledComparison, Node
 from sericin.kg.model.inputs import input_paths
@@ -34,7 +34,7 @@ def verdicts(matching: Matching, pairs: Sequence[Pair]) -> list[Verdict | None]:
     judge = matching.judge
     positions, sources, targets = judge.tables.rows(pairs)
     asked = packed(sources, targets)
-    places = np.flatnonzero(np.isin(matching.pairs, asked))
+    places = np.flatnonzero(contains(asked, matching.pairs))
     known = dict(zip(matching.pairs[places].tolist(), places.tolist(), strict=True))
     scores, parts, labels = judge.scores(judge.strengths(asked)), judge.parts(asked), matching.labels.verdicts(asked)
     inputs = judge.root.inputs if isinstance(judge.root, CompiledAggregation) else [judge.root]

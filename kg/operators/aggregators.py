@@ -246,7 +246,7 @@ class Probability(Aggregator):
         self.prior, self.threshold = _finite("prior", prior), threshold
 
     def log_odds(self, scores: Floats, weights: Floats) -> Floats:
-        return np.asarray(self.prior + weights @ np.nan_to_num(scores))
+        return np.asarray(self.prior + np.nansum(weights[:, None] * scores, axis=0))
 
     def combine(self, scores: Floats, weights: Floats) -> Floats:
         probabilities = probability_of(self.log_odds(scores, weights))

@@ -18,6 +18,7 @@ from sericin.kg.datasets.rdf.ntriples import link_entities
 from sericin.kg.datasets.rdf.syntaxes import syntax_of_file, write_rdf
 from sericin.kg.frames.entities import Shape
 from sericin.kg.frames.iris import form_encoded
+from sericin.kg.frames.parallel import map_in_order
 from sericin.kg.guards.files import FileGuard
 from sericin.kg.linking.engine import compile_rule, filtered_links
 from sericin.kg.linking.frames import checked_ids, interview, named_by_id
@@ -60,7 +61,7 @@ def link_files(job: Job) -> None:
     syntax, base, warnings = _syntax(job.out), checked_base(job.base or DEFAULT_BASE), list[str]()
     Thread(target=_load_kernels).start()
     sides = job.sides[:1] if job.sides[0][0].samefile(job.sides[-1][0]) else job.sides
-    tables = Tables(*(_read(file, column, warnings) for file, column in sides))
+    tables = Tables(*map_in_order(lambda side: _read(*side, warnings), sides))
     labels = _saved_labels(job.labels) if job.labels and job.labels.exists() else ReferenceLinks()
     if job.rule:
         rule = _saved_rule(job.rule)

@@ -1,10 +1,11 @@
 """The comparisons that a learned rule can be made of, and the rule that weights make of them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sericin.kg.frames.parallel import map_in_order
 from sericin.kg.linking.deciding import unpacked
@@ -30,14 +31,14 @@ class Feature:
     of_record: bool = False
 
 
-def features_of(tables: Tables, fields: Sequence[Field], record: tuple[Paths, Paths]) -> list[Feature]:
+def features_of(tables: Tables, fields: Sequence[Field], record: tuple[Paths, Paths] | None) -> list[Feature]:
     found: list[Feature] = []
     names: list[str] = []
     for field in fields:
         last_step = re.split(r"[/#:]", format_path(field.source[0][-1:]))[-1]
         names.append(unused_identifier(last_step, [*names, "record"], "field"))
         found += [Feature(f"{names[-1]}_{metric}", field, metric) for metric in _metrics(tables, field)]
-    if all((each.source, each.target) != record for each in fields):
+    if record and all((each.source, each.target) != record for each in fields):
         whole = Field(*record, repeats=True)
         metrics = ["gramCosine", "wordCosine", "gramContainment", "sharedCode", "codeConflict"]
         found += [Feature(f"record_{metric}", whole, metric, of_record=True) for metric in metrics]
@@ -66,6 +67,17 @@ def _metrics(tables: Tables, field: Field) -> list[str]:
         "codeConflict": coded,
     }
     return [metric for metric, suitable in suits.items() if suitable]
+
+
+def cheap_choices(features: Sequence[Feature]) -> Iterator[NDArray[np.bool]]:
+    """Ever more of the features, from the first one of each field on."""
+    firsts = {each.field: each for each in reversed(features)}
+    own = np.array([not each.field.repeats for each in features])
+    kept = own & np.array([firsts[each.field] is each for each in features])
+    for more in ((), ("sharedRarity",), ("gramCosine", "abbreviations", "numberRatio")):
+        kept = kept | own & np.array([each.metric in more for each in features])
+        yield kept
+    yield np.array([not each.of_record for each in features])
 
 
 def measured(tables: Tables, features: Sequence[Feature], pairs: Ints) -> Design:

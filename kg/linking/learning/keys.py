@@ -1,6 +1,8 @@
 """Chooses candidate keys that find the matches of a sample, and few other pairs."""
 
+import math
 from collections.abc import Sequence
+from functools import reduce
 from itertools import combinations
 
 import numpy as np
@@ -13,9 +15,10 @@ from sericin.kg.model.linkage import CandidateKey, KeyPart, Take
 from sericin.kg.operators.measuring.ragged import Ints
 
 _SAMPLED_ROWS = 8_000
+_DEALT = 3  # made-up matches for each real one
 _MOST_KEYS, _MOST_FIELDS = 24, 10
 _MOST_PAIRS = 40  # for each row, of all keys together
-_LEAST_WORTH = 0.0004  # the share of matches that a key must add for each pair that it costs a row
+_LEAST_WORTH = 0.001  # the share of matches that a key must add for each pair that it costs a row
 
 
 def choose_keys(
@@ -38,6 +41,12 @@ def choose_keys(
         }
     count = len(matches)
     agrees = {part: (left[:count] == right[:count]) & (left[:count] != 0) for part, (left, right) in hashes.items()}
+    # A sample has few matches with several faults. Dealing out each field's faults anew makes up more of them.
+    dealt = {
+        feature.id: np.append(np.arange(count), random.integers(count, size=_DEALT * count))
+        for feature in by_field.values()
+    }
+    cases = {part: np.packbits(agrees[part][dealt[part.comparison]]) for part in agrees}
 
     def chance(parts: Sequence[KeyPart]) -> float:
         left, right = (np.sort(combined([hashes[part][side][count:] for part in parts])) for side in (0, 1))
@@ -46,26 +55,28 @@ def choose_keys(
 
     chances = {part: chance([part]) for part in hashes}
     options = _options(sorted(hashes, key=lambda part: agrees[part].mean() * np.log(chances[part])))
-    found = np.array([np.packbits(np.all([agrees[part] for part in each], axis=0)) for each in options])
+    found = np.array([reduce(np.bitwise_and, (cases[part] for part in each)) for each in options])
     pairs_per_row = len(sides[0]) * len(sides[1]) / (len(sides[0]) + len(sides[1]))
     # Parts are taken as independent until their key is about to be chosen. Then its pairs are counted.
-    costs = np.array([np.prod([chances[part] for part in each]) for each in options]) * pairs_per_row
+    costs = np.array([math.prod(chances[part] for part in each) for each in options]) * pairs_per_row
+    efforts, total = np.array([0.6 + 0.2 * len(each) for each in options]), (1 + _DEALT) * count
     counted, chosen = set(), []
-    missed, spent = np.packbits(np.ones(count, np.bool)), 0.0
+    missed, spent = np.packbits(np.ones(total, np.bool)), 0.0
     while len(chosen) < _MOST_KEYS:
-        open_share = 0.3 + 0.7 * np.bitwise_count(missed).sum() / count if settling else 1.0
-        gains, prices = np.bitwise_count(found & missed).sum(axis=1) / count, costs * open_share**2
-        worth = gains / (prices + open_share) * (spent + prices <= _MOST_PAIRS)
-        best = int(np.argmax(worth))
-        if worth[best] < _LEAST_WORTH:
-            break
-        if best in counted:
-            chosen.append(CandidateKey(options[best]))
-            missed, spent = missed & ~found[best], spent + prices[best]
-        else:
+        open_share = 0.3 + 0.7 * np.bitwise_count(missed).sum() / total if settling else 1.0
+        gains = np.bitwise_count(found & missed).sum(axis=1) / total
+        while True:
+            prices = costs * open_share**2
+            worth = gains / (prices + efforts * open_share) * (spent + prices <= _MOST_PAIRS)
+            if (best := int(np.argmax(worth))) in counted:
+                break
             counted.add(best)
             costs[best] = max(costs[best], chance(options[best]) * pairs_per_row)
-    return tuple(chosen), 1 - float(np.bitwise_count(missed).sum()) / count
+        if worth[best] < _LEAST_WORTH:
+            break
+        chosen.append(CandidateKey(options[best]))
+        missed, spent = missed & ~found[best], spent + prices[best]
+    return tuple(chosen), 1 - float(np.unpackbits(missed)[:count].mean())
 
 
 def _options(parts: Sequence[KeyPart]) -> list[tuple[KeyPart, ...]]:

@@ -7,14 +7,14 @@ from itertools import compress
 import numpy as np
 
 from sericin.kg.linking import deciding
-from sericin.kg.linking.deciding import Labels, packed, unpacked
+from sericin.kg.linking.deciding import Labels, contains, packed, unpacked
 from sericin.kg.linking.learning import training
-from sericin.kg.linking.learning.features import features_of, measured, operator_of
+from sericin.kg.linking.learning.features import cheap_choices, features_of, measured, operator_of
 from sericin.kg.linking.learning.fields import aligned, telling_paths
 from sericin.kg.linking.learning.keys import choose_keys
 from sericin.kg.linking.learning.mixture import Opinion, mixture_opinion
-from sericin.kg.linking.learning.regression import Design, columns_of, fit, log_odds_of, penalty
-from sericin.kg.linking.learning.sampling import draw, nearest_count, strangers
+from sericin.kg.linking.learning.regression import Design, columns_of, fit, log_odds_of, on_one_thread, penalty
+from sericin.kg.linking.learning.sampling import draw, is_huge, nearest_count, strangers
 from sericin.kg.linking.matching import Progress, ignore
 from sericin.kg.linking.rivalry import handicaps, single_sides
 from sericin.kg.linking.tables import Tables
@@ -28,16 +28,6 @@ _STRANGERS = 1_000
 _GUESS = 0.03  # what a pair without a label counts beside one with
 _CLUSTER_ROUNDS, _MOST_HANDICAP, _RIDGE_WITH_LABELS, _JOIN, _SPLIT = 2, 5.0, 0.1, 0.75, 1.0
 _HARMLESS = 0.005  # the share of the matches that may change when a large table is spared some comparisons
-_DEAREST_FIRST = [
-    "codeConflict",
-    "sharedCode",
-    "gramContainment",
-    "wordCosine",
-    "numberRatio",
-    "abbreviations",
-    "gramCosine",
-    "sharedRarity",
-]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +39,7 @@ class Question:
 class Learner:
     """Nothing that it is asked changes it, so to undo a label is to ask again without it."""
 
+    @on_one_thread()
     def __init__(
         self, tables: Tables, *, cardinality: Cardinality | None = None, seed: int = 0, progress: Progress = ignore
     ) -> None:
@@ -77,7 +68,7 @@ class Learner:
         self.fields = (
             aligned(tables, self._paths, sample.sources[confident], sample.targets[confident]) if len(confident) else []
         )
-        self._features = features_of(tables, self.fields, self._paths)
+        self._features = features_of(tables, self.fields, None if is_huge(tables) and self.fields else self._paths)
         self._pairs, self._drawn = sample.pairs, sample.drawn * 1.0
         self._strangers = self._measured(strangers(tables, sample, random, _STRANGERS))
         self._matrix = np.vstack([self._measured(self._pairs), self._strangers])
@@ -119,38 +110,26 @@ class Learner:
         self._trained = replace(self._trained, weights=weights, matches=matches)
 
     def _spare_comparisons(self) -> None:
-        """The dearest go first, as long as the others come to the same links."""
-        count, trained = len(self._pairs), self._trained
+        """Keeps the cheapest ones that come to the same links."""
+        trained = self._trained
         log_odds = log_odds_of(self._matrix, trained.weights)
-        rows = np.flatnonzero((log_odds > -7) | (np.arange(len(log_odds)) % 8 == 0))
-        counts, wanted = np.where(log_odds[rows] > -7, 1, 8.0), probability_of(log_odds[rows])
-        kept, weights = np.ones(len(self._features), np.bool), trained.weights
-        groups = [np.array([each.of_record or each.field.repeats for each in self._features])]
-        groups += [np.array([each.metric == metric for each in self._features]) for metric in _DEAREST_FIRST]
-        fields = {each.field for each in self._features if not each.field.repeats}
-        for group in groups:
-            columns = columns_of(kept & ~group)
-            if not (kept & group).any() or not fields <= {
-                each.field for each in compress(self._features, kept & ~group)
-            }:
-                continue
-            tried = np.zeros(len(weights))
-            tried[columns] = fit(
-                self._matrix[np.ix_(rows, columns)],
-                wanted,
-                counts,
-                0.0,
-                weights[columns],
+        rows, counts = training.thinned(log_odds > training.HOPELESS)
+        for kept in cheap_choices(self._features):
+            columns = columns_of(kept)
+            matrix, ridge = (
+                np.ascontiguousarray(self._matrix[:, columns]),
                 penalty(columns.sum(), training.RIDGE / 10, training.BEND),
             )
-            matches = deciding.probabilities(self._pairs, log_odds_of(self._matrix, tried)[:count], trained.cardinality)
+            weights = fit(matrix[rows], probability_of(log_odds[rows]), counts, 0.0, np.zeros(columns.sum()), ridge)
+            matches = deciding.probabilities(
+                self._pairs, log_odds_of(matrix, weights)[: len(self._pairs)], trained.cardinality
+            )
             if ((matches > 0.5) != (trained.matches > 0.5)) @ self._drawn <= _HARMLESS * (
                 trained.matches @ self._drawn
             ):
-                kept, weights = kept & ~group, tried
-        self._features = list(compress(self._features, kept))
-        self._matrix = np.ascontiguousarray(self._matrix[:, columns_of(kept)])
-        self._trained = replace(trained, weights=weights[columns_of(kept)])
+                self._features, self._matrix = list(compress(self._features, kept)), matrix
+                self._trained = replace(trained, weights=weights)
+                return
 
     def _chosen_candidates(self) -> CandidateSelection:
         matches = self._pairs[self._trained.matches * self._drawn > 0.5]
@@ -160,9 +139,10 @@ class Learner:
             self.tables, self._features, matches, self._random, settling=self.cardinality == "oneToOne"
         )
         # The search for the nearest costs more than all keys, so the larger the tables, the more it must bring.
-        enough = 0.995 if len(self.tables.source) + len(self.tables.target) < 200_000 else 0.97
+        enough = 0.995 if not is_huge(self.tables) else 0.97
         return CandidateSelection(keys=keys, nearest=0 if found >= enough and len(matches) >= _ENOUGH_MATCHES else 5)
 
+    @on_one_thread()
     def rule(self, labels: ReferenceLinks = NO_REFERENCES) -> LinkageRule:
         weights, _, matches = self._taught(Labels.of(labels, self.tables))
         threshold = (
@@ -194,7 +174,7 @@ class Learner:
     def _taught(self, labels: Labels) -> tuple[Floats, Ints, Floats]:
         """The weights after these labels, the pairs of the sample and the labels, and their probabilities."""
         weights, matrix = self._trained.weights, self._matrix[: len(self._pairs)]
-        more = labels.pairs[~np.isin(labels.pairs, self._pairs)]
+        more = labels.besides(self._pairs)
         pairs, extra = np.append(self._pairs, more), self._measured(more) if len(more) else matrix[:0]
 
         def log_odds() -> Floats:
@@ -210,6 +190,7 @@ class Learner:
             weights = fit(both, outcomes, counts, np.pad(-rivals, (0, len(guesses))), weights, ridge, weights)
         return weights, pairs, deciding.probabilities(pairs, log_odds(), self.cardinality, labels)
 
+    @on_one_thread()
     def questions(self, labels: ReferenceLinks = NO_REFERENCES, count: int = 1) -> list[Question]:
         """The pairs whose answers would help most, of which no two share a record. `unlabeled` ones are not asked."""
         known = Labels.of(labels, self.tables)
@@ -221,7 +202,7 @@ class Learner:
         else:
             links = deciding.linked(pairs, matches, 0.5, self.cardinality, known)
             worth = np.where(links, 1 - matches, matches) * np.pad(self._drawn, (0, len(pairs) - len(self._drawn)))
-        worth[np.isin(pairs, np.append(known.pairs, packed(*self.tables.rows(labels.unlabeled)[1:])))] = -1
+        worth[contains(np.append(known.pairs, packed(*self.tables.rows(labels.unlabeled)[1:])), pairs)] = -1
         questions: list[Question] = []
         asked: set[tuple[bool, int]] = set()
         for at in np.argsort(-worth, kind="stable")[: int((worth >= 0).sum())]:

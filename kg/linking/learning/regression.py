@@ -1,10 +1,12 @@
 """Logistic regression in which more likeness is never less evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from sericin.kg.operators.aggregators import probability_of
 from sericin.kg.operators.measuring.ragged import Floats
@@ -14,6 +16,13 @@ _COLUMNS = len(KNOTS)  # for each comparison: a ramp between each two knots, and
 _STEPS = 25
 
 type Design = NDArray[np.float32]
+
+
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """The matrices are small. More threads gain little, and take ten times as long on a busy machine."""
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 def design(likenesses: Sequence[Floats]) -> Design:

@@ -14,6 +14,8 @@ from sericin.kg.operators.measuring.wordings import Wording
 
 NEAREST, NEAREST_IN_ONE_TABLE = 8, 30
 _WHOLE_UP_TO = 12_000  # rows of both tables
+_HUGE = 200_000
+_MANY_WORDS = 4
 _CONFIDENT_PAIRS = 400
 
 
@@ -77,6 +79,11 @@ def draw(tables: Tables, paths: tuple[Paths, Paths], random: np.random.Generator
     return Sample(sources[kept], targets[kept], cosines[kept], source_rows, target_rows, drawn[kept], whole)
 
 
+def is_huge(tables: Tables) -> bool:
+    """From here on, a pass over the letters of whole rows takes longer than all the rest of learning."""
+    return len(tables.source) + len(tables.target) > _HUGE
+
+
 def nearest_count(tables: Tables) -> int:
     return NEAREST_IN_ONE_TABLE if tables.are_one else NEAREST
 
@@ -86,7 +93,9 @@ def _some(rows: Ints, size: int, random: np.random.Generator) -> Ints:
 
 
 def _from(side: Wording, rows: Ints, other: Wording, count: int) -> tuple[Ints, Ints, Floats]:
-    found, partners, cosines = nearest(side.taken(rows), other.taken(None), count, 0)
+    some = side.taken(rows)
+    by_words = len(side) + len(other) > _HUGE and some.texts.str.count_matches(" ").to_numpy().mean() + 1 >= _MANY_WORDS
+    found, partners, cosines = nearest(some, other.taken(None), count, 0, by_words=by_words)
     return rows[found], partners, cosines
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sericin.kg.linking.deciding import probabilities
 from sericin.kg.linking.learning.mixture import Opinion
@@ -12,9 +13,11 @@ from sericin.kg.linking.learning.sampling import Sample
 from sericin.kg.linking.rivalry import ranks, single_sides
 from sericin.kg.model.linkage import Cardinality
 from sericin.kg.operators.aggregators import probability_of
-from sericin.kg.operators.measuring.ragged import Floats
+from sericin.kg.operators.measuring.ragged import Floats, Ints
 
 RIDGE, BEND = 0.05, 3.0
+HOPELESS = -6.0  # log odds
+_THINNING = 11
 _MOST_ROUNDS = 25
 _STEADY = 0.035  # the rounds end when less than this share of the matches moves
 _LEAST_ROUNDS = 4
@@ -38,7 +41,18 @@ def imitate(matrix: Design, outcomes: Floats, counts: Floats, start: Floats | No
     """The rows of `matrix` beyond the `outcomes` are known not to match."""
     more, size = len(matrix) - len(outcomes), matrix.shape[1]
     outcomes, counts = np.pad(outcomes, (0, more)), np.pad(counts, (0, more), constant_values=1)
-    return fit(matrix, outcomes, counts, 0.0, np.zeros(size) if start is None else start, penalty(size, RIDGE, BEND))
+    if start is None:
+        # A rough fit shows which pairs are hopeless.
+        rows, times = thinned(outcomes > 0.5)
+        start = fit(matrix[rows], outcomes[rows], counts[rows] * times, 0.0, np.zeros(size), penalty(size, RIDGE, BEND))
+    rows, times = thinned((outcomes > np.exp(HOPELESS)) | (log_odds_of(matrix, start) > HOPELESS))
+    return fit(matrix[rows], outcomes[rows], counts[rows] * times, 0.0, start, penalty(size, RIDGE, BEND))
+
+
+def thinned(needed: NDArray[np.bool]) -> tuple[Ints, Floats]:
+    """The needed rows and a few of the others, and how many each stands for."""
+    rows = np.flatnonzero(needed | (np.arange(len(needed)) % _THINNING == 0))
+    return rows, np.where(needed[rows], 1.0, _THINNING)
 
 
 def by_rivalry(matrix: Design, sample: Sample, start: Floats, cardinality: Cardinality) -> Trained:

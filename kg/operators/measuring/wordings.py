@@ -12,7 +12,7 @@ from sericin.kg.operators.measure import Compared, Measure
 from sericin.kg.operators.measuring.folding import folded
 from sericin.kg.operators.measuring.ragged import Floats, Ints, Ragged, floats, numbered, numbered_together
 
-_GRAM_SLOTS, _MOST_SLOTS = 1 << 18, 1 << 24
+_FEWEST_SLOTS, _GRAM_SLOTS, _MOST_SLOTS = 1 << 13, 1 << 18, 1 << 24
 _SAMPLED_ROWS = 500
 
 
@@ -120,9 +120,9 @@ class WordingPair:
 
         if kinds not in self._counts:
             units = len(self.source.units.items) + len(self.target.units.items)
-            slots = (
-                _GRAM_SLOTS if kinds == GRAMS else min(max(1 << (units // 8).bit_length(), _GRAM_SLOTS), _MOST_SLOTS)
-            )
+            slots = min(1 << max(16 * units, _FEWEST_SLOTS).bit_length(), _GRAM_SLOTS)
+            if kinds != GRAMS:
+                slots = min(max(1 << (units // 32).bit_length(), slots), _MOST_SLOTS)
             left = count_terms(self.source.units.arrays, self.source.times, kinds, slots)
             self._counts[kinds] = (
                 left,
