@@ -3,7 +3,7 @@
 import argparse
 from tempfile import TemporaryDirectory
 
-from benchmarks import absorption, automation, harvesting, linking, mapping, vocabularies, workflows
+from benchmarks import absorption, automation, harvesting, linking, mapping, semantics, vocabularies, workflows
 from benchmarks.harness import WORK
 from tests.driver import Server
 
@@ -27,6 +27,8 @@ BENCHMARKS = {
         workflows.workflow_with_query,
         absorption.absorb_batches,
         absorption.absorb_single_records,
+        semantics.reasoning,
+        semantics.validation,
     )
 }
 

@@ -17,7 +17,9 @@ WORK = Path(__file__).parent / ".work"
 PEERS = {
     "morph-kgc": "morph-kgc[sqlite]==2.10.0",
     "oaipmh-scythe": "oaipmh-scythe==0.16.0",
+    "owlrl": "owlrl==7.6.2",
     "oxigraph": "pyoxigraph==0.5.14",
+    "pyshacl": "pyshacl==0.40.2",
     "rapidfuzz": "rapidfuzz[all]==4.1.0",
 }
 
