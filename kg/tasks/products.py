@@ -73,6 +73,18 @@ class Product:
         shape = self._as_written(Shape(paths=tuple(paths)))
         return ((batch, _answer(self.schema, batch, shape).columns) for batch in self.batches())
 
+    def only(self, positions: Sequence[int]) -> Product:
+        """With just these properties of the schema, which may be less to read."""
+        properties = self.schema.properties
+        owners = [at for at, each in enumerate(properties) if each.nested]
+
+        def batches() -> Iterator[Entities]:
+            for batch in self.batches():
+                nested = [batch.nested[owners.index(at)] for at in positions if at in owners]
+                yield Entities(batch.uris, [batch.columns[at] for at in positions], nested)
+
+        return Stream(self.context, replace(self.schema, properties=tuple(properties[at] for at in positions)), batches)
+
     def write_to(self, target: Target, staging: Staging) -> Sequence[Change]:
         return target.write(self.schema, self.batches(), staging)
 
@@ -208,6 +220,10 @@ class Shapeless(Product):
         width = len(self._value_paths)
         for batch in self.read(Selection(), Shape(paths=(*self._value_paths, *paths))):
             yield Entities(batch.uris, batch.columns[:width]), batch.columns[width:]
+
+    def only(self, positions: Sequence[int]) -> Product:
+        shape = Shape(paths=tuple(self._value_paths[at] for at in positions))
+        return Stream(self.context, super().only(positions).schema, lambda: self.read(Selection(), shape))
 
 
 def _column_name(path: Path) -> str:
