@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from sericin.server.errors import problem
 
 PREFIX = "/dataintegration"
-KEYED_PATH = "/reconcile/key/"  # its routes check the key that follows
+KEYED_PATH = "/reconcile/key/"  # followed by a key, which is credential enough for what lies below
 COOKIE = "sericin_login"
 _OPEN_PATHS = frozenset(
     prefix + path for prefix in ("", PREFIX) for path in ("/health", "/version", "/login", "/logout", "/loggedOut")
@@ -31,21 +31,29 @@ def new_token() -> str:
 
 
 def is_open(path: str) -> bool:
-    return path in _OPEN_PATHS or path.startswith(_KEYED_PATHS)
+    return path in _OPEN_PATHS
 
 
 class Credentials:
     def __init__(self, tokens: Sequence[str]) -> None:
         self._tokens = [token.encode() for token in tokens]
         # Browsers send a cookie to every port of a host, so it must not be a token that works in a header too.
-        self.cookie = self.sign("login")
+        self.cookie = self._sign("login")
 
-    def sign(self, text: str) -> str:
+    def _sign(self, text: str) -> str:
         return hmac.new(self._tokens[0], text.encode(errors="replace"), hashlib.sha256).hexdigest()
 
     def accept(self, token: str) -> bool:
         given = token.encode(errors="replace")
         return any(hmac.compare_digest(given, known) for known in self._tokens)
+
+    def key_for(self, content: str) -> str:
+        return f"{content}.{self._sign(f'key {content}')[:32]}"
+
+    def accept_key(self, key: str) -> bool:
+        return hmac.compare_digest(
+            key.encode(errors="replace"), self.key_for(key.partition(".")[0]).encode(errors="replace")
+        )
 
     def accept_cookie(self, value: str) -> bool:
         return hmac.compare_digest(value.encode(errors="replace"), self.cookie.encode())
@@ -63,6 +71,10 @@ class RequireCredential:
         await app(scope, receive, send)
 
     def _refusal(self, connection: HTTPConnection) -> ASGIApp | None:
+        if (path := connection.scope["path"]).startswith(_KEYED_PATHS):
+            if self._credentials.accept_key(path.partition(KEYED_PATH)[2].partition("/")[0]):
+                return None
+            return problem(401, "Unauthorized", "The key in this address is not valid. Get a new one at /reconcile.")
         if any(map(self._credentials.accept, _explicit_tokens(connection))):
             return None
         remembered = self._credentials.accept(_basic_password(connection))

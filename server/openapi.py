@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic.json_schema import JsonSchemaMode
 
-from sericin.server.access import COOKIE, is_open
+from sericin.server.access import COOKIE, KEYED_PATH, is_open
 from sericin.server.calls import DeclaredRoute
 from sericin.server.errors import Problem
 from sericin.server.operations import Contents, QueryParameter
@@ -91,7 +91,7 @@ def _operation(route: DeclaredRoute, schemas: _Schemas) -> Json:
     }
     if operation.requests:
         described["requestBody"] = {"content": _content(operation.requests, "validation", schemas)}
-    return described | ({"security": []} if is_open(route.path) else {})
+    return described | ({"security": []} if is_open(route.path) or route.path.startswith(KEYED_PATH) else {})
 
 
 def _query_parameter(parameter: QueryParameter) -> Json:

@@ -205,10 +205,10 @@ def used(term: Term, usage: int, language: str) -> UsedTerm:
     return {**summary(term, language), "usage": usage}
 
 
-def hit(found: Hit, language: str) -> FoundTerm:
+def hit(found: Hit, term: Term, language: str) -> FoundTerm:
     label = found.label
     return {
-        **summary(found.term, language),
+        **summary(term, language),
         "vocabulary": found.index.iri,
         "score": round(found.score, 1),
         "matched": None if label.role == Role.HIDDEN else _text(Text(label.text, label.language)),

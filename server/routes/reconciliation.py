@@ -47,7 +47,7 @@ def _paths(rest: str = "") -> tuple[str, str]:
 
 def _scope(call: Call, vocabulary: str, type_iri: str, language: str) -> Scope:
     if "key" in call.request.path_params:
-        return scope_of(call["key"], call.request.app.state.credentials)
+        return scope_of(call["key"])
     vocabulary = vocabulary and call.workspace.vocabularies.index(vocabulary).iri
     return Scope(vocabulary, type_iri and node_of(type_iri).value, language)
 

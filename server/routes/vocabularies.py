@@ -16,7 +16,7 @@ from sericin.kg.model.names import check_namespace
 from sericin.kg.semantics.vocabularies.index import Among, TermIndex
 from sericin.kg.semantics.vocabularies.installing import Installation, vocabulary_document
 from sericin.kg.semantics.vocabularies.model import Kind
-from sericin.kg.semantics.vocabularies.searching import search
+from sericin.kg.semantics.vocabularies.searching import search, with_terms
 from sericin.kg.store.patches import check_writable
 from sericin.kg.store.uploads import Document
 from sericin.server import term_json
@@ -58,7 +58,7 @@ def search_terms(
         search(chosen_indexes(call, vocabulary), q, Among(kind), offset + limit + 1),
         language_of(call, lang),
     )
-    results = [term_json.hit(each, language) for each in hits[offset : offset + limit]]
+    results = [term_json.hit(hit, term, language) for hit, term in with_terms(hits[offset : offset + limit])]
     return FoundTerms(results=results, more=len(hits) > offset + limit)
 
 

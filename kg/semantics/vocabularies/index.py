@@ -20,6 +20,7 @@ from sericin.kg.semantics.vocabularies.model import Kind, Term, Text, Vocabulary
 from sericin.kg.semantics.vocabularies.words import key_of, searchable_words, words_of
 
 _LAST_CHARACTER = "\U0010ffff"
+_TERM = msgspec.json.Decoder(Term)
 # Labels are numbered from the shortest, so the first rows of any answer are its best.
 _TABLES = """
     CREATE TABLE about(revision TEXT, vocabulary BLOB);
@@ -98,6 +99,10 @@ class TermIndex:
         with self._lock:
             return self._connection.execute(query, parameters).fetchall()
 
+    def terms_named(self, iris: Collection[str]) -> dict[str, Term]:
+        query = "SELECT terms.key, terms.value FROM json_each(?) AS wanted CROSS JOIN terms ON terms.key = wanted.value"
+        return {iri: _TERM.decode(value) for iri, value in self.rows(query, json.dumps(list(iris)))}
+
     def may_have(self, among: Among) -> bool:
         query = "SELECT 1 FROM group_names WHERE name IN (SELECT value FROM json_each(?)) LIMIT 1"
         return not among.groups or bool(self.rows(query, json.dumps(list(among.groups))))
@@ -127,8 +132,8 @@ class TermIndex:
         return found[:1]
 
     def words_of_length(self, shortest: int, longest: int, initial: str = "") -> list[str]:
-        query = "SELECT words FROM lexicon WHERE length BETWEEN ?1 AND ?2 AND ?3 IN ('', initial)"
-        return " ".join(words for (words,) in self.rows(query, shortest, longest, initial)).split()
+        query = "SELECT group_concat(words, ' ') FROM lexicon WHERE length BETWEEN ? AND ? AND ? IN ('', initial)"
+        return str(self.rows(query, shortest, longest, initial)[0][0] or "").split()
 
     def _labels(
         self, tables: str, condition: str, parameters: list[str], order: str, among: Among, terms: int

@@ -55,6 +55,13 @@ def search(indexes: Sequence[TermIndex], text: str, among: Among, limit: int) ->
     return best(hits, limit)
 
 
+def with_terms(hits: Sequence[Hit]) -> list[tuple[Hit, Term]]:
+    """Quicker than asking each hit for its term."""
+    indexes = {hit.index for hit in hits}
+    terms = {index: index.terms_named([hit.label.iri for hit in hits if hit.index is index]) for index in indexes}
+    return [(hit, terms[hit.index][hit.label.iri]) for hit in hits]
+
+
 def named_by(indexes: Sequence[TermIndex], text: str, among: Among) -> Iterator[Hit]:
     """The term of which `text` is the IRI, or a prefixed name."""
     if ":" in text:
