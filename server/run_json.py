@@ -1,10 +1,10 @@
 """Run records, stale outputs and the origins of triples as JSON."""
 
 from collections.abc import Iterable
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from sericin.kg.formats.rdf.runs import rule_iri, run_iri
-from sericin.kg.formats.reports import report_json
+from sericin.kg.formats.reports import ExecutionReport, report_json
 from sericin.kg.formats.spellings import write_time
 from sericin.kg.model.runs import Medium, RunRecord, RunState, RunSummary, Version
 from sericin.kg.workspace.runs.origins import Origin
@@ -40,7 +40,7 @@ class RecordedRun(ListedRun):
     variables: dict[str, str]
     inputs: list[UsedVersion]
     outputs: list[UsedVersion]
-    report: dict[str, Any] | None
+    report: ExecutionReport | None
 
 
 class TaskStaleness(TypedDict):

@@ -2,14 +2,73 @@
 
 import re
 from dataclasses import asdict
-from typing import Any
+from typing import TypedDict, cast
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from sericin.kg.model.names import NOT_IN_XML
 from sericin.kg.model.reports import RuleResult, RunReport
 
 
-def report_json(report: RunReport) -> dict[str, Any]:
+class SummaryLine(TypedDict):
+    key: str
+    value: str
+
+
+class SampleError(TypedDict):
+    row: int
+    entity: str
+    paths: list[str]
+    values: list[list[str]]
+    error: str
+
+
+class RuleErrors(TypedDict):
+    errorCount: int
+    sampleErrors: list[SampleError]
+
+
+class ChangedGraph(TypedDict):
+    graph: str
+    added: int
+    removed: int
+
+
+class HarvestCounts(TypedDict):
+    dataset: str
+    records: int
+    added: int
+    changed: int
+    removed: int
+    invalid: int
+
+
+class ExecutionReport(TypedDict):
+    label: str
+    isDone: bool
+    error: str | None
+    operationDesc: str
+    summary: list[SummaryLine]
+    entityCount: int
+    entityCounter: int
+    entityErrorCounter: int
+    warnings: list[str]
+    ruleResults: dict[str, RuleErrors]
+    files: list[str]
+    graphs: list[ChangedGraph]
+    nodeId: str
+    kind: str
+    plugin: str
+    seconds: float
+    parameters: dict[str, str]
+    overridden: list[str]
+    reads: list[str]
+    writes: list[str]
+    irreversible: list[str]
+    taskReports: list[ExecutionReport]
+    harvests: list[HarvestCounts]
+
+
+def report_json(report: RunReport) -> ExecutionReport:
     return {
         "label": report.task_id,
         "isDone": True,
@@ -33,12 +92,12 @@ def report_json(report: RunReport) -> dict[str, Any]:
         "writes": report.writes,
         "irreversible": report.irreversible,
         "taskReports": list(map(report_json, report.steps)),
-        "harvests": list(map(asdict, report.harvests)),
+        "harvests": [cast("HarvestCounts", asdict(each)) for each in report.harvests],
     }
 
 
-def _rule_result(result: RuleResult) -> dict[str, object]:
-    samples = [
+def _rule_result(result: RuleResult) -> RuleErrors:
+    samples: list[SampleError] = [
         {"row": each.row, "entity": each.entity, "paths": each.paths, "values": each.values, "error": each.message}
         for each in result.samples
     ]
@@ -48,8 +107,8 @@ def _rule_result(result: RuleResult) -> dict[str, object]:
 def report_xml(report: RunReport) -> bytes:
     """The JSON form, with an element for each field and an `item` for each member of an array."""
     document = report_json(report)
-    document["ruleResults"] = [{"rule": rule_id, **result} for rule_id, result in document["ruleResults"].items()]
-    return xml_of("ExecutionReport", document)
+    results = [{"rule": rule_id, **result} for rule_id, result in document["ruleResults"].items()]
+    return xml_of("ExecutionReport", {**document, "ruleResults": results})
 
 
 def xml_of(root: str, document: object) -> bytes:

@@ -6,7 +6,7 @@ import httpx2
 import pytest
 
 from tests.automation.scenes import V, call, chain, execute, gated, get, people, state, until, workflow
-from tests.driver import aggregate, apply, compare, complex_rule, rules
+from tests.driver import aggregate, apply, compare, complex_rule, ok, rules
 
 
 def test_a_job_runs_a_scenario_by_label_with_its_parameters_as_variables(server, project):
@@ -104,13 +104,23 @@ def test_scenarios_and_their_lineage_come_from_the_project(project):
     project.dataset("pairs", "csv", file="pairs.csv")
     project.linking("match", "out", "out", aggregate("min", compare("equality", "name", "name")))
     chain(project, "load", "in", "map", "out")
-    edges = {"pairs": ["match"], "match": ["out", "out"], "out": {"dependencyInputs": ["load"]}, "load": []}
+    project.dataset("golden", "csv", file="golden.csv")
+    ok(project.put("merge", {"taskType": "CustomTask", "type": "DistinctBy", "parameters": {"distinctPath": "a"}}))
+    edges = {
+        "golden": ["merge"],
+        "merge": ["pairs"],
+        "pairs": ["match"],
+        "match": ["out", "out"],
+        "out": {"dependencyInputs": ["load"]},
+        "load": [],
+    }
     workflow(project, "all", edges, "DeduplicateContacts")
     lineage = call(project, "getLineage", scenarioName="DeduplicateContacts")
-    mapping, matching = lineage["specifications"]
+    mapping, matching, merging = lineage["specifications"]
     assert (mapping["specificationName"], mapping["specificationType"]) == ("map", "Transform")
     assert (matching["specificationType"], matching["matchTableName"]) == ("MatchOneSource", "pairs.csv")
-    assert lineage["tablesCreated"] == [
+    assert (matching["consolidatedTableName"], merging["specificationType"]) == ("golden.csv", "DistinctBy")
+    assert lineage["tablesCreated"][:2] == [
         {"sourceName": "out", "tableName": graph},
         {"sourceName": "pairs", "tableName": "pairs.csv"},
     ]
