@@ -20,6 +20,7 @@ for command in (
     workspaces.serve,
     workspaces.query,
     files.lift,
+    files.harvest,
     files.align,
     files.run,
     link.link,
