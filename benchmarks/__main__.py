@@ -3,7 +3,17 @@
 import argparse
 from tempfile import TemporaryDirectory
 
-from benchmarks import absorption, automation, harvesting, linking, mapping, semantics, vocabularies, workflows
+from benchmarks import (
+    absorption,
+    automation,
+    harvesting,
+    linking,
+    mapping,
+    profiling,
+    semantics,
+    vocabularies,
+    workflows,
+)
 from benchmarks.harness import WORK
 from tests.driver import Server
 
@@ -27,6 +37,7 @@ BENCHMARKS = {
         workflows.workflow_with_query,
         absorption.absorb_batches,
         absorption.absorb_single_records,
+        profiling.profiling,
         semantics.reasoning,
         semantics.validation,
     )

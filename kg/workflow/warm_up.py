@@ -2,11 +2,11 @@
 
 from sericin.kg.datasets.dataset import DATASETS
 from sericin.kg.operators.transformer import TRANSFORMERS
-from sericin.kg.semantics.profiling import questions
+from sericin.kg.semantics.matching import transforms
 from sericin.kg.tasks.task import TASKS
 from sericin.kg.workflow import execution, inspection, running, trials
 
-__all__ = ["execution", "inspection", "questions", "running", "trials"]
+__all__ = ["execution", "inspection", "running", "transforms", "trials"]
 
 for registry in (DATASETS, TRANSFORMERS, TASKS):
     iter(registry)
