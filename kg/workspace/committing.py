@@ -27,7 +27,7 @@ class Commit:
         changes = []
         # Graphs go first, since only they can still be refused.
         if writes or run.groundwork.patch:
-            drafted = self.base and (self.base, run.groundwork)
+            drafted = (self.base, run.groundwork) if self.base else None
             changes = self.store.write_outputs(writes, self.workers, cancellation, drafted)
         for name in run.files.keys() - written.keys():
             self.files.delete(name)
