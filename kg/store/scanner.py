@@ -10,13 +10,16 @@ from sericin.kg.model.errors import InvalidInputError
 
 _NAME = r"[\w\u00b7-\U000effff]"
 _LOCAL = r"(?:[\w\u00b7-\U000effff:%-]|\\.)"
+_IRI = r'<[^<>"{}|^`\x00-\x20]*+>'
+_STRING = r"""
+      \"\"\"(?:[^"\\]++|\\.|"(?!""))*+\"\"\" | '''(?:[^'\\]++|\\.|'(?!''))*+'''
+    | "(?:[^"\\]++|\\.)*+" | '(?:[^'\\]++|\\.)*+'
+"""
 _TOKEN = re.compile(
     rf"""(?:[ \t\r\n]++|\#[^\r\n]*+)*+(?:
       (?P<variable>[?$]{_NAME}++)
-    | (?P<iri><[^<>"{{}}|^`\x00-\x20]*+>)
-    | (?P<string>
-          \"\"\"(?:[^"\\]++|\\.|"(?!""))*+\"\"\" | '''(?:[^'\\]++|\\.|'(?!''))*+'''
-        | "(?:[^"\\]++|\\.)*+" | '(?:[^'\\]++|\\.)*+')
+    | (?P<iri>{_IRI})
+    | (?P<string>{_STRING})
     | (?P<blank>_:(?:\.*+(?:{_NAME}|-))++)
     | (?P<number>[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)[eE][+-]?[0-9]+|[0-9]*\.[0-9]+|[0-9]+))
     | (?P<name>(?:{_NAME}(?:\.*+(?:{_NAME}|-))*+)?:(?:{_LOCAL}(?:\.*+{_LOCAL})*+)?)
@@ -26,6 +29,9 @@ _TOKEN = re.compile(
     | (?P<end>)
     )""",
     re.VERBOSE | re.DOTALL,
+)
+_TO_BRACE = re.compile(
+    rf"""(?:[^{{}}<"'\#\\]++ | {_IRI} | {_STRING} | \#[^\r\n]*+ | \\. | <)*+""", re.VERBOSE | re.DOTALL
 )
 _PREFIX = re.compile(r"[^\s:#<]*:")
 
@@ -106,6 +112,22 @@ class Scanner:
             text = self.take().text
             depth += (text == "{") - (text == "}")
         return self.text[start : self.position]
+
+    def data_block(self) -> str:
+        """The same for one without variables, which may be long, so its tokens are not taken one by one."""
+        start, depth = self.next.start, 1
+        self.expect("{")
+        position = self.position
+        while depth:
+            skipped = _TO_BRACE.match(self.text, position)
+            assert skipped is not None
+            position = skipped.end() + 1
+            if (brace := self.text[position - 1 : position]) not in ("{", "}"):
+                self.seek(position - 1)
+                raise self.unexpected()
+            depth += 1 if brace == "{" else -1
+        self.seek(position)
+        return self.text[start:position]
 
     def unexpected(self) -> InvalidInputError:
         line = self.text.count("\n", 0, self.next.start) + 1

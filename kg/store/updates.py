@@ -222,7 +222,7 @@ class _Planner:
         self._run(removals, additions, self._dataset(graph, default, named), scanner.block())
 
     def _data(self, action: Action) -> None:
-        quads = self._quads(f"INSERT DATA {self._scanner.block()}")
+        quads = self._quads(f"INSERT DATA {self._scanner.data_block()}")
         if action is Action.REMOVE:
             _refuse_blank_nodes(quads)
         spool = self._spool()

@@ -42,8 +42,8 @@ def first_texts(product: Product, path: str, context: PluginContext, limit: int 
     if path.strip():
         batches = product.read(Selection(), Shape(paths=(column_path(path, context),)), limit)
     else:
-        batches = limited(product.batches(), limit)
-    return (Entities(batch.uris, [first_values(batch.columns[0])]) for batch in batches if batch.columns)
+        batches = limited(product.only([0]).batches(), limit) if product.schema.properties else iter(())
+    return (Entities(batch.uris, [first_values(batch.columns[0])]) for batch in batches)
 
 
 def numbered(context: PluginContext, frames: Iterable[pl.DataFrame]) -> Iterator[Entities]:
@@ -87,5 +87,5 @@ def stacked(parts: Sequence[Column]) -> Column:
 
 def whole_columns(product: Product, positions: Mapping[str, int]) -> pl.DataFrame:
     """Some columns of all batches, under the names that `positions` gives them."""
-    batches = [[batch.columns[at] for at in positions.values()] for batch in product.batches()]
+    batches = [batch.columns for batch in product.only(list(positions.values())).batches()]
     return pl.DataFrame({name: stacked([each[at] for each in batches]) for at, name in enumerate(positions)})

@@ -1,13 +1,13 @@
 """The task `Template`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Literal
 
 import polars as pl
 
-from sericin.kg.frames.columns import constant, is_single
+from sericin.kg.frames.columns import Column, constant, merged
 from sericin.kg.frames.entities import Entities, Property, Schema
-from sericin.kg.model.errors import InvalidInputError, did_you_mean, located
+from sericin.kg.model.errors import InvalidInputError, SericinError, did_you_mean
 from sericin.kg.model.mapping import MappingTarget
 from sericin.kg.operators.transformers.templating import filled_by_column
 from sericin.kg.plugins.context import PluginContext
@@ -73,6 +73,9 @@ class TemplateTask(TaskPlugin):
         if self._forwards and self._attribute in names:
             raise InvalidInputError(f"The input has a '{self._attribute}' already. Choose another 'outputAttribute'.")
         shared = {**self._unknown_variables(names, scopes), **scopes}
+        if not (self._forwards or "entity" in self._template.names):
+            product = product.only([at for at, name in enumerate(names) if name in self._template.names])
+            schema = product.schema
 
         def filled() -> Iterator[Entities]:
             for batch in product.batches():
@@ -109,10 +112,12 @@ class TemplateTask(TaskPlugin):
         columns |= {name: column for each, name, column in pairs if not each.nested and names.count(name) == 1}
         if (texts := filled_by_column(self._source, columns, batch.height)) is not None:
             return texts
-        rendered = []
-        for uri, record in zip(batch.uris, _records(schema, batch), strict=True):
-            with located(f"Entity <{uri}>"):
-                rendered.append(self._template.render({**shared, "entity": record, **record}))
+        rendered: list[str] = []
+        try:
+            for record in _records(schema, batch):
+                rendered.append(self._template.render({**shared, "entity": record, **record}))  # noqa: PERF401
+        except SericinError as error:
+            raise type(error)(f"Entity <{batch.uris[len(rendered)]}>: {error}") from None
         return pl.Series(rendered, dtype=pl.String)
 
 
@@ -120,26 +125,24 @@ def _records(schema: Schema, batch: Entities) -> list[dict[str, object]]:
     """One value is a text. Several, or none, are `Values`."""
     from sericin.kg.plugins.sandbox import Values
 
-    lists: dict[str, list[list[object]]] = {}
-    plural = set()
+    values: dict[str, list[Column]] = {}
+    children: dict[str, list[list[object]]] = {}
     nested = iter(batch.nested)
     for each, column in zip(schema.properties, batch.columns, strict=True):
-        cells = lists.setdefault(each.target.property, [[] for _ in range(batch.height)])
-        if each.nested:
-            children = next(nested)
-            assert children.parents is not None
-            for parent, record in zip(children.parents, _records(each.nested, children), strict=True):
-                cells[parent].append(record)
-            if not each.target.single:
-                plural.add(each.target.property)
-        else:
-            rows = ([] if value is None else [value] for value in column.to_list())
-            for cell, row in zip(cells, rows if is_single(column) else column.to_list(), strict=True):
-                cell += row
-    return [
-        {
-            name: cells[row] if name in plural else cells[row][0] if len(cells[row]) == 1 else Values(cells[row])  # type: ignore[arg-type]
-            for name, cells in lists.items()
-        }
-        for row in range(batch.height)
-    ]
+        if not each.nested:
+            values.setdefault(each.target.property, []).append(column)
+            continue
+        entities = next(nested)
+        lists = children.setdefault(each.target.property, [[] for _ in range(batch.height)])
+        for parent, record in zip(pl.Series(entities.parents), _records(each.nested, entities), strict=True):
+            lists[parent].append(record)
+    cells: dict[str, Sequence[object]] = {}
+    for name, columns in values.items():
+        rows = merged(columns, batch.height).to_list()
+        cells[name] = [
+            row if isinstance(row, str) else row[0] if row and len(row) == 1 else Values(row or ()) for row in rows
+        ]
+    singles = {each.target.property for each in schema.properties if each.target.single}
+    for name, lists in children.items():
+        cells[name] = [row[0] if row else Values() for row in lists] if name in singles else lists
+    return [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)] or [{}] * batch.height

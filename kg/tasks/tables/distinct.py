@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import polars as pl
 
 from sericin.kg.datasets.dataset import SourcePath, Staging
-from sericin.kg.frames.columns import Column, as_lists, flatten, is_single
+from sericin.kg.frames.columns import Column, as_lists, counts, is_single
 from sericin.kg.frames.entities import Entities, Schema, Shape
 from sericin.kg.frames.spool import Spool
 from sericin.kg.model.errors import InvalidInputError, located
@@ -92,7 +92,7 @@ class DistinctBy(TaskPlugin):
             nonlocal has_key
             start = 0
             for batch, columns in batches:
-                has_key = has_key or any(len(flatten(column)[1]) for column in columns[: len(self._keys)])
+                has_key = has_key or any(counts(column).sum() for column in columns[: len(self._keys)])
                 frames.append(self._candidates(columns, start))
                 start += batch.height
                 yield batch

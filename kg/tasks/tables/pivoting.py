@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import polars as pl
 
 from sericin.kg.datasets.tables import batch_rows, distinct_names
-from sericin.kg.frames.columns import flatten, is_single, narrowed
+from sericin.kg.frames.columns import flatten, is_single, narrowed, regroup
 from sericin.kg.frames.entities import Entities, Property, Schema
 from sericin.kg.frames.iris import form_encoded
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError
@@ -71,8 +71,10 @@ class Pivot(TaskPlugin):
         rows = whole_columns(product, dict(zip([*keys, "pivot", "value"], positions, strict=True))).with_row_index(
             "row"
         )
-        rows = rows.with_columns(pl.col("row").min().over(keys).alias("group"))
-        groups = rows.filter(pl.col("row") == pl.col("group"))
+        first_rows = rows.select(pl.col("row").first().over(keys)).to_series()
+        starts_group = first_rows == rows["row"]
+        groups = rows.filter(starts_group)
+        rows = rows.with_columns(group=(starts_group.cum_sum() - 1).gather(first_rows))
         for name in ("pivot", "value"):
             rows = rows if is_single(rows[name]) else rows.explode(name, empty_as_null=True)
         rows = rows.select("row", "group", "pivot", "value").filter(pl.col("value") != "")
@@ -86,15 +88,17 @@ class Pivot(TaskPlugin):
             )
         new_names = self._prefix + form_encoded(pivots) if ":" in self._prefix else self._prefix + pivots
         names = distinct_names([*(property_names(schema)[at] for at in grouped), *new_names])[len(keys) :]
-        cells = cells.with_columns(pl.col("pivot").rank("dense").cast(pl.String))
-        numbers = [str(number) for number in range(1, len(pivots) + 1)]
+        cells = cells.with_columns(pl.col("pivot").rank("dense") - 1)
 
         def frames() -> Iterator[pl.DataFrame]:
-            for part in groups.select("group", *keys).iter_slices(batch_rows(len(pivots))):
-                own = cells.filter(pl.col("group").is_between(part["group"][0], part["group"][-1]))
-                wide = own.pivot("pivot", numbers, index="group", values="value") if numbers else own.select("group")
-                joined = part.join(wide, "group", how="left", maintain_order="left").drop("group")
-                yield pl.DataFrame(list(map(narrowed, joined)))
+            start = 0
+            for part in groups.select(keys).iter_slices(batch_rows(len(pivots))):
+                first, end = cells["group"].search_sorted(
+                    pl.Series([start, start + part.height], dtype=pl.UInt32), "left"
+                )
+                columns = [*map(narrowed, part), *_spread(cells[first:end], start, part.height, len(pivots))]
+                yield pl.DataFrame({str(at): column for at, column in enumerate(columns)})
+                start += part.height
 
         run.count = groups.height
         output = Schema(properties=(*_flat(schema, grouped), *flat_schema(names).properties), type_uri=schema.type_uri)
@@ -113,6 +117,13 @@ class Pivot(TaskPlugin):
         value = pl.col("value").sum() if self._function == "sum" else pl.col("value").mean()
         cells = rows.with_columns(value=numbers).group_by(cell).agg(value)
         return cells.with_columns(value=format_doubles(to_15_digits(cells["value"])))
+
+
+def _spread(cells: pl.DataFrame, start: int, height: int, width: int) -> list[pl.Series]:
+    """The columns for the groups from `start` on. Polars' own pivot takes a pass over the cells for each."""
+    places = cells["pivot"] * height + (cells["group"] - start)
+    values = regroup(places.sort(), cells["value"].gather(places.arg_sort()), height * width)
+    return [values.slice(at * height, height) for at in range(width)]
 
 
 @custom_task("Unpivot", "Unpivot", "Tables")

@@ -27,7 +27,7 @@ class SqlQuery(TaskPlugin):
         self._command = command or ""
 
     def run(self, run: Run) -> Product:
-        from sericin.kg.tasks.tables._spark_sql import answer
+        from sericin.kg.tasks.tables._spark_sql import answer, mentioned
 
         if not self._command.strip():
             raise InvalidInputError("Set the parameter 'command' to a query on the table 'dataset'.")
@@ -35,7 +35,8 @@ class SqlQuery(TaskPlugin):
         names = distinct_names(property_names(product.schema), str.casefold)
         if not names:
             return product
-        result = answer(self._command, whole_columns(product, {name: at for at, name in enumerate(names)}))
+        used = {name: names.index(name) for name in mentioned(self._command, names)}
+        result = answer(self._command, whole_columns(product, used))
         run.count = result.height
         texts = pl.DataFrame({column.name: as_text(column) for column in result})
         return table(self._context, texts, product.schema.type_uri)
