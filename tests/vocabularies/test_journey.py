@@ -3,12 +3,20 @@
 import pytest
 from pyoxigraph import RdfFormat
 
-from tests.api.test_journeys import DATA, PV, products, sample
 from tests.driver import Server, direct, nested, ok, rules, triples
 from tests.reference import SHARED, needs_shared
 from tests.vocabularies.support import RDF_TYPE, found, get, install, labels, matches, reconciled
 
 pytestmark = needs_shared
+DATA = "http://ld.company.org/"
+PV = DATA + "prod-vocab/"
+
+
+def run(project, task_id, file, type_, mapping, type_uri=""):
+    source = project.source(file, (SHARED / "samples" / file).read_bytes(), type_)
+    project.graph_dataset(f"{source}Graph")
+    project.transform(task_id, source, mapping, type_uri, output=f"{source}Graph")
+    project.run(task_id)
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +24,9 @@ def company(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("company")) as server:
         install(server, (SHARED / "samples/products_vocabulary.nt").read_bytes(), PV, prefix="pv")
         project = server.project("company")
-        products(project)
+        managed = nested("", "pv:hasProductManager", rules(DATA + "person/{ProductManager}"))
+        products = rules(DATA + "product/{ProductID}", direct("Weigth", "pv:weight_g"), managed, types=["pv:Hardware"])
+        run(project, "mapProducts", "products.xlsx", "excel", products)
 
         def person(type_, *links):
             return rules(
@@ -28,10 +38,8 @@ def company(tmp_path_factory):
             nested("manager", "pv:memberOf", person("pv:Manager"), isBackwardProperty=True),
             nested("employees/employee", "pv:memberOf", person("pv:Employee", manager), isBackwardProperty=True),
         )
-        project.graph_dataset("people")
         departments = rules(DATA + "department/{@id}", *members, types=["pv:Department"])
-        project.transform("mapPeople", sample(project, "orgmap.xml"), departments, "dept", output="people")
-        project.run("mapPeople")
+        run(project, "mapPeople", "orgmap.xml", "xml", departments, "dept")
         yield server
 
 
@@ -61,7 +69,7 @@ def test_the_editor_of_a_spreadsheets_mapping_finds_its_terms(company):
     completions = "/transform/tasks/company/mapProducts/rule/root/completions"
     assert get(company, f"{completions}/targetTypes", term="hardw")[0]["value"] == "pv:Hardware"
     assert get(company, f"{completions}/targetProperties", term="Weigth")[0]["value"] == "pv:weight_g"
-    assert get(company, "/resource", iri=PV + "price_eur")["usage"] == 1000
+    assert get(company, "/resource", iri=PV + "weight_g")["usage"] == 1000
 
 
 def test_columns_of_names_are_reconciled(company):
