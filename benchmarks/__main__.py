@@ -11,6 +11,7 @@ from benchmarks import (
     mapping,
     profiling,
     semantics,
+    tasks,
     vocabularies,
     workflows,
 )
@@ -35,6 +36,9 @@ BENCHMARKS = {
         workflows.workflow_of_files,
         workflows.workflow_of_graphs,
         workflows.workflow_with_query,
+        tasks.table_tasks,
+        tasks.parsing_task,
+        tasks.sparql_tasks,
         absorption.absorb_batches,
         absorption.absorb_single_records,
         profiling.profiling,
