@@ -182,6 +182,7 @@ PERSON = (
         ("<p><age>1</age></p>", []),
         ("<p>\n<age>-1</age>\n<age>x</age></p>", [("Error", "2"), ("Error", "3")]),
         ("<p>\n<age></p>", [("Fatal", "2")]),
+        ("", [("Fatal", "1")]),
     ],
 )
 def test_xml_is_validated(project, document, faults):

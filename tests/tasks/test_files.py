@@ -5,6 +5,7 @@ import zipfile
 
 import pytest
 
+from tests.datasets.databases import PASSWORD, USER
 from tests.driver import direct, nested, ok, rules
 from tests.tasks.support import between, csv_output, csv_source, file_names, refusal, rows, split, table_of
 from tests.workflows.support import chain, copying, custom, draw, failure, lines, node, run, steps
@@ -218,8 +219,6 @@ def test_a_graph_is_cleared_and_other_files_are_deleted(project):
 
 
 def test_sql_runs_whole_or_not_at_all_and_a_table_is_cleared(project, database):
-    from tests.datasets.databases import PASSWORD, USER
-
     login = {} if database.vendor == "sqlite" else {"user": USER, "password": PASSWORD}
     project.dataset("db", "Jdbc", url=database.url, table="t", **login)
     copying(project, "copy", "v")

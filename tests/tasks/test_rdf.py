@@ -46,6 +46,12 @@ def test_select_gives_each_solution(project, people):
     assert table_of(project, people, "sparqlSelectOperator", selectQuery="SELECT * { ?s a ?type }") == [["s", "type"]]
 
 
+def test_select_keeps_solutions_that_bind_nothing(project):
+    source = project.source("people.ttl", PEOPLE, "file")
+    table_of(project, source, "sparqlSelectOperator", selectQuery="SELECT ?v { VALUES ?v { UNDEF 1.5 UNDEF } }")
+    assert project.report["entityCount"] == 3
+
+
 def test_select_queries_the_entities_of_a_mapping(project):
     csv_source(project, "id,name", "1,Ada", "2,Bo")
     project.transform("map", "source", rules("urn:s:{id}", direct("name", "rdfs:label")))

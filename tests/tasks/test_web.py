@@ -189,12 +189,25 @@ def test_a_file_is_downloaded(project, service, headers, name):
     assert project.file(name) == b"\xff\0"
 
 
-def test_a_download_is_loaded_into_a_graph(project, service):
-    service.answer = lambda request: b"<urn:s:1> <urn:p:a> 1 ."
+@pytest.mark.parametrize(("name", "media_type"), [("data.ttl", "text/plain"), ("data", "text/turtle")])
+def test_a_download_is_loaded_into_a_graph_or_another_syntax(project, service, name, media_type):
+    service.answer = lambda request: (200, {"Content-Type": media_type}, b"<urn:s:1> <urn:p:a> 1 .")
     graph = project.graph_dataset("graph")
-    between(project, None, "downloadFile", "graph", url=f"{service.url}/data.ttl")
+    custom(project, "get", "downloadFile", url=f"{service.url}/{name}")
+    draw(project, *chain("get", "graph"), node(project.dataset("out", "file", file="out.nt"), "get"))
     run(project)
-    assert project.server.graph(graph) == {("urn:s:1", "urn:p:a", "1")}
+    assert project.server.graph(graph) == triples(project.file("out.nt")) == {("urn:s:1", "urn:p:a", "1")}
+
+
+def test_data_cannot_send_the_secret_elsewhere_and_outputs_do_not_show_it(project, service):
+    with serving_http() as other:
+        source = csv_source(project, "url", f"{other.url}/?api_key=s3cret")
+        parameters = {"readParametersFromInput": True, "authorizationHeaderValue": "t", "urlProperty": "from"}
+        (result,) = results(project, source, url=service.url, **parameters)
+    assert other.requests[0].headers["Authorization"] is None
+    assert "only to the server of its own 'url'" in project.report["warnings"][0]
+    assert result["from"].startswith(f"{other.url}/?api_key=")
+    assert "s3cret" not in result["from"]
 
 
 @pytest.mark.parametrize(

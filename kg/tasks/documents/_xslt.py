@@ -66,7 +66,7 @@ class _Transformation:
         self._root = f"project:/{uuid4().hex}/"  # Saxon may remember an address beyond this run
         self._files = {each: context.files.locate(each) for each in project_file_names(context.files)}
         self._modules: set[str] = set()
-        self._encoding = ""
+        self._output: dict[str, str] = {}  # the attributes of xsl:output
         self._mode = "#default"
         self._add_module(name)
 
@@ -85,7 +85,8 @@ class _Transformation:
             for name, document in inputs.items():
                 place = f"File '{document.name}', stylesheet '{self._name}'"
                 address = saxon.make_string_value(self._address(name))
-                results.append(File(document.name.lstrip("/"), self._written(self._applied(compiled.clone(), address))))
+                path = self._written(self._applied(compiled.clone(), address))
+                results.append(File(document.name.lstrip("/"), path, self._output.get("media-type", "")))
         except PySaxonApiError as error:
             with located(place):
                 raise self._explained(" ".join(str(error).split())) from None
@@ -104,11 +105,11 @@ class _Transformation:
 
     def _written(self, text: str) -> Path:
         """Saxon hands over nothing but UTF-8 whole."""
-        if self._encoding:
+        if encoding := self._output.get("encoding", ""):
             declared = r'\A(<\?xml [^>]*?encoding="|(?s:.{0,2000}?)<meta [^>]*?charset="?)UTF-8'
-            text = re.sub(declared, lambda found: found[1] + self._encoding, text)
+            text = re.sub(declared, lambda found: found[1] + encoding, text)
         path = self._staging.new_file()
-        path.write_bytes(text.encode(codec_name(self._encoding or "UTF-8"), "xmlcharrefreplace"))
+        path.write_bytes(text.encode(codec_name(encoding or "UTF-8"), "xmlcharrefreplace"))
         return path
 
     def _add_module(self, name: str) -> None:
@@ -126,7 +127,7 @@ class _Transformation:
         if name == self._name and re.fullmatch(r"[\w.-]+", mode := root.get("default-mode", "")):
             self._mode = mode
         for output in root.iterchildren(f"{{{_XSL}}}output"):
-            self._encoding = self._encoding or ("" if output.get("name") else output.get("encoding", ""))
+            self._output = ({} if output.get("name") else dict(output.attrib)) | self._output
         for each in root.iterchildren(f"{{{_XSL}}}include", f"{{{_XSL}}}import"):
             if not re.match(r"\w+:|/", href := each.get("href", "")):
                 with located(f"File '{name}', line {each.sourceline}"):

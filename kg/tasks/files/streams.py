@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 import polars as pl
+from pyoxigraph import RdfFormat
 
 from sericin.kg.datasets.binary import FILE_HEADERS, FILE_PATH, FILE_TYPE, BinaryFileDataset
 from sericin.kg.datasets.dataset import DATASETS, StagedFile, Staging
@@ -26,6 +27,8 @@ from sericin.kg.plugins.parameters import FileName
 from sericin.kg.tasks.columns import numbered
 from sericin.kg.tasks.products import Change, Product, Stored, Target, flat_schema, property_names
 from sericin.kg.tasks.rdf.triples import Triples, parsed
+
+_RDF_SUFFIXES = {".nt", ".nq", ".ttl", ".trig", ".n3", ".rdf", ".owl", ".jsonld"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +59,12 @@ class File:
         guessed, compression = mimetypes.guess_file_type(self.name)
         return self.given_type or (not compression and guessed) or "application/octet-stream"
 
+    def rdf_documents(self) -> Iterator[tuple[Member, RdfFormat]]:
+        """A media type that was given counts before the name, unless it is one that servers give to anything."""
+        is_vague = self.given_type.startswith(("text/plain", "application/json", "application/xml", "text/xml"))
+        given = None if is_vague else RdfFormat.from_media_type(self.given_type)
+        return ((member, given or syntax_of_file(member.name)) for member in self.contents())
+
     def contents(self, zip_file_regex: str | None = ".*") -> Iterator[Member]:
         """Unpacked, if it is compressed or an archive."""
         return members(PluginContext(files=FileGuard(stand_ins={self.name: self.path})), self.name, zip_file_regex)
@@ -78,21 +87,27 @@ class Files(Product):
 
     def write_to(self, target: Target, staging: Staging) -> Sequence[Change]:
         name = target.task.parameters.get("file")
-        if not name and isinstance(target.dataset, RdfDataset):
-            documents = [(part, syntax_of_file(part.name)) for each in self.files for part in each.contents()]
+        if self.files and isinstance(target.dataset, RdfDataset) and not (name and self._suit_as_they_are(name)):
+            documents = [document for each in self.files for document in each.rdf_documents()]
             return Triples(self.context, parsed(documents, self.context), staging).write_to(target, staging)
-        if not name:
+        if not name and self.files:
             raise InvalidInputError(f"Dataset '{target.task.id}' has no file and holds no RDF, so it takes no files.")
-        if is_zip(name) and not (len(self.files) == 1 and is_zip(self.files[0].name)):
+        if name and is_zip(name) and not (len(self.files) == 1 and is_zip(self.files[0].name)):
             return [StagedFile(packed(self.files, staging), name)]
-        if not self.files:
-            self.context.warn(f"Task '{self.context.task_id}' gives no file, so '{name}' stays as it was.")
+        if not (name and self.files):
+            self.context.warn(f"Task '{self.context.task_id}' gives no file, so '{target.task.id}' stays as it was.")
             return []
         if len(self.files) > 1:
             raise InvalidInputError(
                 f"'{name}' can take one file, not {len(self.files):,}. A .zip file takes any number."
             )
         return [_copied(self.files[0], name, staging)]
+
+    def _suit_as_they_are(self, name: str) -> bool:
+        """For an RDF file. They are converted only if their extensions plainly name another syntax."""
+        suffixes = {PurePosixPath(plain_name(each.name)).suffix.lower() for each in self.files}
+        is_same = len(self.files) == 1 and suffixes == {PurePosixPath(plain_name(name)).suffix.lower()}
+        return is_zip(name) or is_same or not suffixes <= _RDF_SUFFIXES
 
 
 def _copied(file: File, name: str, staging: Staging) -> StagedFile:

@@ -81,7 +81,9 @@ class RemoteEndpoint:
         if keywords & {"LIMIT", "OFFSET", "VALUES"}:
             yield client.select(query)
             return
-        yield (header := client.select(f"{query}\nLIMIT 0").clear())
+        yield (header := client.select(f"{query}\nLIMIT 0"))
+        if header.height:  # it ignores limits, so that was all
+            return
         if client.endpoint.ordered and header.width and "ORDER" not in keywords:
             query += "\nORDER BY " + " ".join(f"?{name}" for name in header.columns)
         yield from client.pages_of(query + "\n", limit, distinct=False)

@@ -100,7 +100,7 @@ class Exchange:
 
             for url, content in self._requests(run):
                 try:
-                    yield from self._pages(fetcher_for(_origin(self.url or url)), url, content, run)
+                    yield from self._pages(fetcher_for(self._trusted_origin(url)), url, content, run)
                 except (RemoteError, InvalidInputError) as error:
                     if (failures := failures + 1) > self.tolerated_failures:
                         raise
@@ -108,6 +108,16 @@ class Exchange:
                         self.context.warn(f"Task '{self.context.task_id}' goes on after a failure: {error}")
         if failures > _NAMED_IN_WARNINGS:
             self.context.warn(f"Task '{self.context.task_id}': {failures:,} requests failed in all.")
+
+    def _trusted_origin(self, url: str) -> str:
+        """The server that gets the headers. Data cannot choose another than the task's own."""
+        origin = _origin(self.url or url)
+        if self.headers and _origin(url).lower() != origin.lower():
+            self.context.warn(
+                f"Task '{self.context.task_id}' sends its headers only to the server of its own 'url'. "
+                "Leave that empty to send them wherever the input says."
+            )
+        return origin if self.url or self.headers else ""
 
     def _requests(self, run: Run) -> Iterator[tuple[str, str]]:
         if not self.reads_input:

@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 import polars as pl
 
 from sericin.kg.datasets.dataset import Staging
-from sericin.kg.guards.fetching import shown
+from sericin.kg.guards.credential_patterns import in_urls, masked
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import Multiline
@@ -129,8 +129,11 @@ class RestRequests(TaskPlugin):
         if not (self._url_key and text.lstrip().startswith("{")) or json_fault(text):
             return text
         start = text.rstrip().removesuffix("}").rstrip()
-        without_login = re.sub(r"(?<=://)[^/?#]*@", "", url, count=1)
-        return f"{start}{'' if start.endswith('{') else ','}{json.dumps({self._url_key: without_login})[1:]}"
+        return f"{start}{'' if start.endswith('{') else ','}{json.dumps({self._url_key: _without_secrets(url)})[1:]}"
+
+
+def _without_secrets(url: str) -> str:
+    return masked(url, list(in_urls(url)))
 
 
 class _Answers(Files):
@@ -206,5 +209,5 @@ class RestRequest(TaskPlugin):
     def run(self, run: Run) -> Product:
         names = [_RESULT + name for name in ("responseBody", "url", "responseCode", "contentType")]
         responses = self._exchange.responses(run)
-        rows = [[each.text, shown(each.url), str(each.status), each.content_type] for each in responses]
+        rows = [[each.text, _without_secrets(each.url), str(each.status), each.content_type] for each in responses]
         return text_table(self._exchange.context, names, rows)
