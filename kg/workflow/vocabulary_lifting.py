@@ -14,13 +14,15 @@ from sericin.kg.model.rule_edits import rule_ids
 from sericin.kg.model.tasks import TransformTask
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.semantics.matching.classes import match_classes
+from sericin.kg.semantics.matching.datatypes import conversion
 from sericin.kg.semantics.matching.rules import Correspondence
 from sericin.kg.semantics.matching.targets import entity_ranges
 from sericin.kg.semantics.matching.transforms import Scope, Suggestion, suggestions
 from sericin.kg.semantics.profiling.model import UNLIMITED, PathProfile, Reading
 from sericin.kg.semantics.vocabularies.catalog import Catalog
 
-MIN_CONFIDENCE = 0.55
+_MIN_CONFIDENCE = 0.55
+_MIN_LINK_CONFIDENCE = 0.68  # a wrong link also makes wrong entities
 _MIN_CLASS_CONFIDENCE = 0.25
 
 
@@ -72,14 +74,15 @@ class _Lift:
         class_iri = self._class(scope, list(profiles.values()), classes)
         chosen: dict[Path, Suggestion] = {}
         for each in suggestions(list(profiles.values()), self.catalog, [class_iri]) if class_iri else ():
-            if each.confidence >= MIN_CONFIDENCE:
+            is_link = each.kind == "object" and not each.nested_property
+            if each.confidence >= (_MIN_LINK_CONFIDENCE if is_link else _MIN_CONFIDENCE):
                 chosen.setdefault(each.path, each)
         self.lines.extend(self._line(profile, chosen.get(path)) for path, profile in profiles.items() if class_iri)
         maker = replace(scope.rule_maker(self.catalog, self.base), taken_ids=self.taken_ids)
         values = [
             Correspondence(path=path, property=each.property, nested_property=each.nested_property, reason=each.reason)
-            for path in profiles
-            if (each := chosen.get(path)) and not profiles[path].has_objects
+            for path, each in sorted(chosen.items(), key=lambda item: list(profiles).index(item[0]))
+            if not profiles[path].has_objects
         ]
         children = (*maker.rules(values, profiles), *self._others(rule, chosen))
         return replace(rule, type_rules=maker.types([class_iri] if class_iri else []), property_rules=children)
@@ -100,10 +103,10 @@ class _Lift:
             self.lines.append(f"{name}: {self._short(classes[0])}")
             return classes[0]
         for each in match_classes(profiles, self.catalog, scope.names()) if profiles else ():
-            if each.confidence >= _MIN_CLASS_CONFIDENCE and (not classes or each.term.iri in classes):
+            if each.paths and each.confidence >= _MIN_CLASS_CONFIDENCE and (not classes or each.term.iri in classes):
                 self.lines.append(f"{name}: {self._short(each.term.iri)}. {each.reason}")
                 return each.term.iri
-        if profiles:
+        if any(each.count for each in profiles):
             self.lines.append(f"{name}: no class suits." + " Name one with --class." * (not scope.start))
         return ""
 
@@ -111,7 +114,8 @@ class _Lift:
         if chosen is None:
             return f"  {profile.name}: no property suits, so it keeps its own."
         target = " / ".join(self._short(each) for each in (chosen.property, chosen.nested_property) if each)
-        return " ".join([f"  {profile.name} -> {target}.", chosen.reason, *profile.warnings])
+        how = conversion(profile, self.catalog.term(chosen.nested_property or chosen.property))
+        return " ".join([f"  {profile.name} -> {target}.", chosen.reason, *(profile.warnings or how.warnings)])
 
     def _short(self, iri: str) -> str:
         return shorten(iri, self.context.project.prefixes)

@@ -1,15 +1,22 @@
 """Types, statistics and keys, through the library."""
 
+import json
 import random
 from collections import Counter
+from datetime import UTC, datetime
+from importlib.resources import files
 from statistics import fmean
 
 import polars as pl
 import pytest
+from pyoxigraph import Quad, Store
 
 from sericin.kg.semantics.profiling import tallies
 from sericin.kg.semantics.profiling.detection import parse
+from sericin.kg.semantics.profiling.graphs import profile_triples, read_profile
 from sericin.kg.semantics.profiling.keys import find_relations
+from sericin.kg.semantics.profiling.model import DatasetProfile
+from sericin.kg.semantics.profiling.spelling import schema_class
 from tests.semantics.table_profiles import profiled
 
 
@@ -146,3 +153,34 @@ def test_small_numbers_refer_to_a_key_only_if_the_name_agrees(tmp_path):
         "customers",
     )
     assert [each.value for each in relation.examples] == ["77"]
+
+
+ODD_VALUES = [
+    ["1e400", "2.5", "-1e-400"],
+    ["9" * 400, "1"],
+    ["9007199254740993", "9007199254740992"],
+    ["0001-01-01", "9999-12-31", "0000-01-01"],
+    ["1e-320", "2e-320"],
+    ["0.1", "0.1"],
+    ["٣", "٤"],
+    ["1 o'clock 2020", "2 o'clock 2021"],
+    ['"quoted" <b>\n\x00', "\U0001f600" * 300],
+    [None, " "],
+    ["12:00 XYZ", "25:61"],
+    ["a|b", "c|"],
+]
+
+
+@pytest.mark.parametrize("values", ODD_VALUES, ids=range(len(ODD_VALUES)))
+def test_any_profile_is_stored_whole_in_defined_terms_and_is_valid_json(tmp_path, values):
+    found = profiled(tmp_path, {"a b": values}).profile
+    created = datetime(2024, 1, 1, tzinfo=UTC)
+    profile = DatasetProfile(dataset="d", uri="urn:d", uri_prefix="urn:d/", created=created, types=(found,))
+    store = Store()
+    store.extend(Quad(*triple) for triple in profile_triples("p", profile))
+    assert read_profile(store) == profile
+    json.dumps(schema_class(profile, found, {}), allow_nan=False)
+    for name in ("sericin.ttl", "profiles.ttl"):
+        store.load(path=files("sericin") / "vocab" / name)
+    undefined = "ASK { ?s ?term ?o FILTER (STRSTARTS(STR(?term), 'urn:sericin:') && NOT EXISTS { ?term a ?kind }) }"
+    assert not store.query(undefined)

@@ -61,11 +61,12 @@ class _Side:
         self.senses = {term.iri: term_senses(term) for term in self.terms}
         self.names = {sense.words for own in self.senses.values() for sense in own if not sense.means}
         self.counts = Counter(word for name in self.names for word in set(name))
+        self.implied = {term.iri: self._implied(term) for term in self.terms}
         self._by_ending = defaultdict[Words, list[Term]](list)
         for term in self.terms:
             self._by_ending[words(term.label())[-1:]].append(term)
 
-    def implied(self, term: Term) -> frozenset[str]:
+    def _implied(self, term: Term) -> frozenset[str]:
         """Words that a name may leave out, since its surroundings say them."""
         around = term.parents if term.kind != "property" else (*term.domains, *term.ranges)
         return frozenset(word for iri in around for word in words(self.catalog.label(iri)))
@@ -100,8 +101,9 @@ class _Side:
 def _sides(source: Catalog, target: Catalog, kind: Kind) -> tuple[_Side, _Side]:
     ours, theirs = _Side(source, kind), _Side(target, kind)
     initials = _initials([*ours.terms, *theirs.terms])
-    ours.add_repairs(theirs, initials)
-    theirs.add_repairs(ours, initials)
+    if ours.terms and theirs.terms:
+        ours.add_repairs(theirs, initials)
+        theirs.add_repairs(ours, initials)
     return ours, theirs
 
 
@@ -110,15 +112,19 @@ def _by_names(ours: _Side, theirs: _Side) -> Iterator[Equivalence]:
     by_word = defaultdict[str | frozenset[str], dict[str, Term]](dict)
     for term in theirs.terms:
         for sense in theirs.senses[term.iri]:
-            for key in (frozenset(sense.words), *set(sense.words) - GLUE):
-                by_word[key][term.iri] = term
+            by_word[frozenset(sense.words)][term.iri] = term
+            for word in set(sense.words) - GLUE:
+                by_word[word][term.iri] = term
     for term in ours.terms:
         own = ours.senses[term.iri]
-        groups = [by_word.get(key, {}) for sense in own for key in (frozenset(sense.words), *sense.words)]
+        groups = [by_word[key] for sense in own if (key := frozenset(sense.words)) in by_word]
+        # A concept with a namesake is not compared further, and other terms only by their rarest words.
+        for sense in () if term.kind == "concept" and groups else own:
+            groups += sorted((by_word[word] for word in sense.words if word in by_word), key=len)[:2]
         for other in {
             iri: each for group in groups if len(group) <= _MAX_NAMESAKES for iri, each in group.items()
         }.values():
-            spare = theme | theirs.implied(other), theme | ours.implied(term)
+            spare = theme | theirs.implied[other.iri], theme | ours.implied[term.iri]
             pairs = ((a, b) for a in own for b in theirs.senses[other.iri])
             scored = ((a.weight * b.weight * _likeness(a, b, *spare), a.means | b.means) for a, b in pairs)
             score, how = max(scored, key=itemgetter(0))

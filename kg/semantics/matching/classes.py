@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from sericin.kg.model.names import OWL
 from sericin.kg.model.paths import Path
 from sericin.kg.semantics.matching.lexicon import words
 from sericin.kg.semantics.matching.names import Interpreter, Sense, likeness
@@ -16,7 +17,8 @@ from sericin.kg.semantics.vocabularies.catalog import Catalog
 from sericin.kg.semantics.vocabularies.model import Term, is_datatype
 
 _SURE = 0.45  # weaker matches say nothing about the class
-_NAME_WORTH = 2  # columns
+_ANY = OWL + "Thing"
+_INHERITED_NAME = 0.8
 _FILE_WORDS = frozenset(words("csv xlsx json xml data list table sheet export"))
 _KEY_WORDS = frozenset(words("id identifier name code number"))
 
@@ -26,6 +28,7 @@ class ClassMatch:
     term: Term
     confidence: float
     reason: str
+    paths: int  # how many it has properties for
 
 
 def match_classes(
@@ -37,22 +40,24 @@ def match_classes(
     subject = frozenset(word for iri, (score, _) in named.items() if score > 0.6 for word in words(catalog.label(iri)))
     by_owner = defaultdict[str, dict[Path, float]](dict)
     for match in PropertyMatcher(class_targets(catalog, ()), subject).matches(paths, precedents):
-        for owner in (*match.target.term.domains, *match.target.term.restricted_by) if match.confidence > _SURE else ():
+        owners = (*(match.target.term.domains or [_ANY]), *match.target.term.restricted_by)
+        for owner in owners if match.confidence > _SURE else ():
             by_owner[owner][match.path] = max(by_owner[owner].get(match.path, 0), match.confidence)
-    found = []
+    found, name_worth = [], max(2, len(paths) / 2)  # in paths
     for term in classes:
         lineage = [term.iri, *catalog.ancestors(term.iri)]
         covered: dict[Path, float] = {}
-        for path, confidence in (each for owner in lineage for each in by_owner.get(owner, {}).items()):
+        for path, confidence in (each for owner in (*lineage, _ANY) for each in by_owner.get(owner, {}).items()):
             covered[path] = max(covered.get(path, 0), confidence)
         likeness_, name = named.get(term.iri, (0, ""))
+        likeness_ = max(likeness_, *(_INHERITED_NAME * named.get(each, (0, ""))[0] for each in lineage))
         # A narrow class has all that its ancestors have, so it must earn its place by more than a stray column.
         breadth = 0.25 * math.log1p(len(catalog.listed_iris("domain", term.iri))) - 0.3 * min(len(lineage), 5)
-        score = sum(covered.values()) + _NAME_WORTH * likeness_ + breadth * min(len(paths) / 10, 1)
+        score = sum(covered.values()) + name_worth * likeness_ + breadth * min(len(paths) / 10, 1)
         if (covered or name) and not term.deprecated:
             reason = f"It has properties for {len(covered)} of the {len(paths)} paths"
             reason += f", and its name matches '{name}'." if name else "."
-            found.append(ClassMatch(term, min(max(score / (len(paths) + _NAME_WORTH), 0.01), 1), reason))
+            found.append(ClassMatch(term, min(max(score / (len(paths) + name_worth), 0.01), 1), reason, len(covered)))
     return sorted(found, key=lambda each: -each.confidence)
 
 

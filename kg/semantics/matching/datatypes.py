@@ -27,6 +27,7 @@ _BITS = Reading("Boolean", "map", {"map": "1:true,0:false", "default": "neither 
 class Conversion:
     value_type: ValueType = STRING
     parser: Reading | None = None
+    warnings: tuple[str, ...] = ()
 
 
 def conversion(profile: PathProfile, term: Term | None) -> Conversion:
@@ -48,7 +49,9 @@ def conversion(profile: PathProfile, term: Term | None) -> Conversion:
     is_measured = reading.kind in NUMBERS and any(map(is_measure, ranges.values()))
     if "String" in ranges and not is_entity and not is_measured:
         return Conversion()
-    return Conversion(ValueType(reading.kind), parser)
+    wanted_kinds = " or ".join(filter(None, ranges))
+    warning = f"The range is {wanted_kinds}, but the values are {reading.kind}."
+    return Conversion(ValueType(reading.kind), parser, (warning,) if wanted_kinds and None not in ranges else ())
 
 
 def _to_range(reading: Reading, parser: Reading | None, kind: DataKind, iri: str) -> Conversion:

@@ -13,7 +13,7 @@ from importlib.resources import files
 from typing import Literal, NamedTuple
 
 type Words = tuple[str, ...]
-type Means = Literal["synonym", "related word", "translation", "abbreviation", "misspelling", "compound"]
+type Means = Literal["synonym", "related word", "translation", "abbreviation", "misspelling", "compound", "its range"]
 
 SURE, LOOSE = 0.96, 0.78
 

@@ -8,7 +8,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from rapidfuzz import process
-from rapidfuzz.distance import OSA, LCSseq
+from rapidfuzz.distance import OSA, LCSseq, Prefix
 
 from sericin.kg.semantics.matching.lexicon import Meaning, Means, Words, listed_words, meanings, stem, words
 
@@ -93,7 +93,7 @@ class Interpreter:
             if len(other) > len(word) and LCSseq.similarity(word, other) == len(word):
                 if other.startswith(word):
                     found.append((other, 0.8 + 0.12 * len(word) / len(other)))
-                elif len(re.findall("[aeiou]", word[1:])) <= len(word) // 5:
+                elif len(re.findall("[aeiou]", word[Prefix.similarity(word, other) :])) <= len(word) // 5:
                     found.append((other, 0.62 + 0.3 * len(word) / len(re.sub(r"\B[aeiou]", "", other) + " ")))
         found = [(other, min(weight, 0.9) * (1 if other in self._english else 0.9)) for other, weight in found]
         return sorted(found, key=lambda each: -each[1])[:4]

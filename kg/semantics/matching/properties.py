@@ -16,7 +16,6 @@ from sericin.kg.semantics.vocabularies.catalog import Catalog
 
 MIN_CONFIDENCE = 0.2
 _TAKEN = 0.85  # what is left of a match whose property suits another path better
-_PART_LIKENESS = 0.62  # a property of a part needs more than a word in common
 _NESTED = 0.6  # for a name alone, where it belongs to a nested object
 _REFERENCE_WORDS = frozenset(words("name identifier code url"))
 _GIVEN, _FAMILY, _NAME = words("given name"), words("family name"), words("name")
@@ -86,7 +85,12 @@ class PropertyMatcher:
             senses += self._interpreter.senses(f"{above} {profile.name}")
         # A column that is called after the rows, such as "Company", holds their names or their ids.
         called = next((each for each in senses if each.words and set(each.words) <= self._subject), None)
-        if called and values.kind in ("String", "Integer") and profile.distinct >= 0.5 * profile.count:
+        if (
+            called
+            and values.kind in ("String", "Integer")
+            and profile.distinct >= 0.5 * profile.count
+            and not profile.separator
+        ):
             meant = "identifier" if values.have_digits and values.are_single_words else "name"
             is_exact = any(set(each.words) <= self._own and "related word" not in each.means for each in senses)
             senses.append(Sense(words(meant), called.weight * (0.9 if is_exact else 0.7), frozenset({"related word"})))
@@ -122,7 +126,9 @@ class PropertyMatcher:
                     score = sense.weight * other.weight * likeness(sense.words, other.words, spare, implied) ** 1.5
                     # Sharing no more than the word for the rows says little.
                     score *= 0.8 if set(sense.words) & set(other.words) <= self._own | target.spare | GLUE else 1
-                    if score > best and (not target.link or score > _PART_LIKENESS * sense.weight):
+                    score *= 0.85 if sense.means and other.means else 1
+                    # A property of a part needs more than a word in common.
+                    if score > best and (not target.link or set(other.words) - implied - GLUE <= set(sense.words)):
                         best, how = score, replace(sense, means=sense.means | other.means)
         verb = "matches" if best >= 0.8 * how.weight else "partly matches"
         means = f" ({', '.join(sorted(how.means))})" if how.means else ""
@@ -183,14 +189,16 @@ def _settle_person_names(columns: Sequence[_Column]) -> None:
 def _shared_out(matches: Iterable[Match]) -> list[Match]:
     """Each property goes to the path that suits it best, and counts less for the others."""
     ranked = sorted(matches, key=lambda each: -each.confidence)
-    owners: dict[Target, Path] = {}
+    owners: dict[str, Path] = {}
     served: set[Path] = set()
     for match in ranked:
-        if match.path not in served and match.target not in owners and match.confidence > 0.5:
-            owners[match.target] = match.path
+        if match.path not in served and match.target.term.iri not in owners and match.confidence > 0.5:
+            owners[match.target.term.iri] = match.path
             served.add(match.path)
     adjusted = (
-        each if owners.get(each.target, each.path) == each.path else replace(each, confidence=each.confidence * _TAKEN)
+        each
+        if owners.get(each.target.term.iri, each.path) == each.path
+        else replace(each, confidence=each.confidence * _TAKEN)
         for each in ranked
     )
     best: dict[tuple[Path, str], Match] = {}

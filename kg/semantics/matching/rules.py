@@ -113,13 +113,27 @@ class RuleMaker:
         rule_id = self._id(local_name(link))
         own = pattern_operator((*(self.parent_pattern or ((),)), f"/{rule_id}"))
         paths = (PathInput(id=f"part{at}", path=wanted.path) for at, (wanted, _) in enumerate(group))
+        values = [self._value(wanted, profile, wanted.nested_property) for wanted, profile in group]
         return ObjectRule(
             id=rule_id,
             target=MappingTarget(property=link, value_type=URI),
             uri_rule=self._uri(_applied("ifExists", _applied("removeEmptyValues", *paths), own)),
             type_rules=self.types(classes[:1]),
-            property_rules=tuple(self._value(wanted, profile, wanted.nested_property) for wanted, profile in group),
+            property_rules=(*values, *self._currency(group, classes[:1])),
         )
+
+    def _currency(self, group: Sequence[tuple[Correspondence, PathProfile]], classes: list[str]) -> list[ValueRule]:
+        """Parsing an amount drops its currency, so that goes to a property of its own, if the part has one."""
+        terms = (term for iri in classes for term in self.catalog.properties(iri))
+        iri = next((term.iri for term in terms if term.name.lower().endswith("currency")), None)
+        amount = next((profile for _, profile in group if profile.currency), None)
+        if not (iri and amount) or any(wanted.nested_property == iri for wanted, _ in group):
+            return []
+        operator = _applied("regexExtract", self._read(amount), regex=r"\p{Sc}|\p{L}{2,}\b")
+        for sign, code in (("€", "EUR"), ("£", "GBP")):
+            if sign in amount.currency:
+                operator = replace(_applied("replace", operator, search=sign, replace=code), id=code)
+        return [ValueRule(id=self._id("currency"), operator=operator, target=MappingTarget(property=iri))]
 
     def _value(self, wanted: Correspondence, profile: PathProfile, iri: str) -> ValueRule:
         rule_id, how = self._id(profile.name), conversion(profile, self.catalog.get(iri))
@@ -130,7 +144,8 @@ class RuleMaker:
         if isinstance(operator, PathInput):
             operator = replace(operator, id=rule_id)
         target = MappingTarget(property=iri, value_type=how.value_type)
-        return ValueRule(id=rule_id, operator=operator, target=target, metadata=_metadata(wanted, profile))
+        metadata = _metadata(wanted, replace(profile, warnings=profile.warnings or how.warnings))
+        return ValueRule(id=rule_id, operator=operator, target=target, metadata=metadata)
 
     def _read(self, profile: PathProfile, separator: str = "") -> Input:
         operator: Input = PathInput(id="path", path=profile.path)

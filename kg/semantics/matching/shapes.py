@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+from functools import cache, partial
 
 from sericin.kg.model.names import XSD
 from sericin.kg.semantics.matching.lexicon import words
@@ -23,7 +23,7 @@ def _place_and_language_names() -> tuple[frozenset[str], frozenset[str], frozens
     from babel import Locale
 
     locales = [Locale(each) for each in ("en", "de", "fr", "es")]
-    countries = {name.casefold() for each in locales for code, name in each.territories.items() if code.isalpha()}
+    countries = {name.casefold() for each in locales for code, name in each.territories.items() if str(code).isalpha()}
     languages = {name.casefold() for each in locales for code, name in each.languages.items() if len(code) == 2}
     countries |= {"usa", "uk", *(code for code in locales[0].territories if code.isalpha())}
     return frozenset(countries), frozenset(languages | {"en", "de", "fr", "es", "it"}), frozenset(locales[0].currencies)
@@ -57,7 +57,7 @@ _SHAPES: Mapping[str, tuple[Callable[[str], object], float]] = {
     "country": (lambda value: bool({value, value.casefold()} & _place_and_language_names()[0]), 0.4),
     "language": (lambda value: value.casefold() in _place_and_language_names()[1] and not value.isupper(), 0.35),
     "currency": (lambda value: value in _place_and_language_names()[2], 0.6),
-    **{f"gtin{n}": ((lambda value, n=n: _is_gtin(value, n)), 0.5) for n in (12, 13, 14)},  # type: ignore[misc]
+    **{f"gtin{n}": (partial(_is_gtin, length=n), 0.5) for n in (12, 13, 14)},
 }
 # A property with such a word in its name takes only values that pass this looser test.
 _DEMANDS = {

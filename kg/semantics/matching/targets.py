@@ -11,7 +11,8 @@ from sericin.kg.semantics.vocabularies.catalog import Catalog
 from sericin.kg.semantics.vocabularies.model import TOP_CLASSES, Term, local_name
 
 _DESCRIPTION_LENGTH = 300
-_PART_KINDS = 8  # a class with more kinds than this, such as Event, stands on its own
+_PART_KINDS, _PART_PROPERTIES = 8, 80  # a class with more, such as Event, stands on its own
+_BY_RANGE = 0.72  # a column may be named after what it refers to
 _PLACE_WORDS = frozenset(words("location place"))
 
 
@@ -79,24 +80,30 @@ def class_targets(catalog: Catalog, classes: Sequence[str], *, values_only: bool
 def _parts(catalog: Catalog, link: Term, taken: set[str]) -> Iterator[Target]:
     """A link that is named after its range, as `address` is after PostalAddress, leads to a part of the entity."""
     link_words = set(words(link.name)) - GLUE
-    if link_words <= _PLACE_WORDS:
+    if is_place := link_words <= _PLACE_WORDS:
         link_words |= set(words("postal address"))
     for part_class in () if link.deprecated else entity_ranges(link):
         named = set(words(local_name(part_class)))
         is_part = link_words <= named or (named <= link_words and bool(link_words & _PLACE_WORDS) and len(named) > 1)
-        if not is_part or len(catalog.listed_iris("children", part_class)) > _PART_KINDS:
+        if (
+            not is_part
+            or len(catalog.listed_iris("children", part_class)) > _PART_KINDS
+            or len(catalog.properties(part_class)) > _PART_PROPERTIES
+        ):
             continue
         parents = [each for each in catalog.ancestors(part_class)[:1] if len(catalog.descendants(each)) <= _PART_KINDS]
         owners = [each for each in (part_class, *parents) if each not in TOP_CLASSES]
         for term in (term for owner in owners for term in catalog.own_properties(owner)):
             if term.iri not in taken and admits_text(term):
                 is_own = part_class in term.domains
-                yield _target(term, 0.78 if is_own else 0.68, link, part_class)
+                yield _target(term, 0.68 if not is_own else 0.72 if is_place else 0.78, link, part_class)
 
 
 def _target(term: Term, prior: float, link: Term | None = None, part_class: str = "") -> Target:
     senses = term_senses(term)
     spare = frozenset(words(local_name(part_class)) if link else ())
+    if len(term.ranges) == 1 and entity_ranges(term) and not link:
+        senses.append(Sense(words(local_name(term.ranges[0])), _BY_RANGE, frozenset({"its range"})))
     if link:
         senses += [Sense(words(link.name) + each.words, each.weight, each.means) for each in senses]
     description = re.sub(r"<[^>]*>|\(http[^)]*\)", " ", term.description())[:_DESCRIPTION_LENGTH]

@@ -89,7 +89,7 @@ class Scope:
             catalog=catalog,
             base=base,
             node_pattern=position_pattern(f"{base}{form_encode(source.id)}/") if is_tree else ((),),
-            parent_pattern=self.rule.uri_rule and rule_pattern(self.rule.uri_rule),
+            parent_pattern=rule_pattern(self.rule.uri_rule) if self.rule.uri_rule else None,
             has_empty_values=isinstance(source, DatasetTask) and source.type not in _WITHOUT_EMPTY_VALUES,
             entity_prefixes=entity_prefixes(self.context.project),
             taken_ids=rule_ids(self.task.root),

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import polars as pl
 
 from sericin.kg.model.errors import InvalidInputError
-from sericin.kg.operators.transformer import TRANSFORMERS
+from sericin.kg.operators.transformer import TRANSFORMERS, Transformer
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.semantics.profiling.date_readings import as_date, date_readings
 from sericin.kg.semantics.profiling.model import NUMBERS, Reading
@@ -18,7 +19,10 @@ _MIN_SAMPLE_FIT = 0.7
 _MIN_READ = 0.3  # of the sample; low, so that a column in two date orders is noticed
 _STRAY_SHARE = 0.05  # below it, values that only a rival reads are taken for slips
 _MAX_TYPED_LENGTH = 80
-PLACEHOLDER = r"(?i)^\s*(?:#?n/?a|n\.\s?a\.?|k\.\s?a\.?|nan|null|none|nil|unknown|tbd|tba|\\N|[-–—?.]+)\s*$"
+PLACEHOLDER = (
+    r"(?i)^\s*(?:#?n/?a|n\.\s?a\.?|k\.\s?a\.?|nan|null|none|nil|unknown|tbd|tba|\\N|[-–—?.]+"
+    r"|#(?:div/0|ref|value|num)!)\s*$"
+)
 
 _TRUTHS = {
     "true": "false", "yes": "no", "y": "n", "t": "f", "ja": "nein", "j": "n", "wahr": "falsch", "oui": "non",
@@ -40,11 +44,21 @@ class Detection:
 
 def parse(reading: Reading, values: pl.Series) -> pl.Series:
     """Each value in XSD spelling, or null."""
-    parser = TRANSFORMERS[reading.parser].build(reading.parameters, PluginContext())
+    parser = _parser(reading.parser, tuple(reading.parameters.items()))
     parsed = parser([values], len(values)).values
     if reading.kind in ("Uri", "Duration", "Boolean"):  # their parsers refuse nothing
         return pl.select(pl.when(VALIDATORS[reading.kind](parsed)).then(parsed)).to_series()
     return parsed
+
+
+@lru_cache(maxsize=200)
+def _parser(plugin: str, parameters: tuple[tuple[str, str], ...]) -> Transformer:
+    return TRANSFORMERS[plugin].build(dict(parameters), PluginContext())
+
+
+def _are_plain_integers(values: pl.Series) -> bool:
+    """Several times faster than the parser, and true of most columns of numbers."""
+    return values.cast(pl.Int64, strict=False).cast(pl.String).equals(values)
 
 
 def detect(name: str, values: pl.Series, counts: pl.Series, sample: Sequence[str]) -> Detection:
@@ -53,10 +67,13 @@ def detect(name: str, values: pl.Series, counts: pl.Series, sample: Sequence[str
     tried = tried.filter(~tried.str.contains(PLACEHOLDER))
     if tried.is_empty():
         return Detection()
+    if _are_plain_integers(tried) and _are_plain_integers(values) and not _DATE_NAME.search(name):
+        return Detection(next(_number_readings(())), values)
     for family in _families(name, tried.str.strip_chars().to_list()):
         promising = [each for each in family if _fits_sample(each, tried)]
         if promising and (found := _best(promising, values, counts)):
-            if found.reading.kind in NUMBERS and values.str.contains(_CODE).any():
+            is_changed = found.parsed is None or not found.parsed.equals(values)
+            if found.reading.kind in NUMBERS and is_changed and values.str.contains(_CODE).any():
                 break
             return _without_midnights(found, values)
     return Detection()
@@ -112,7 +129,8 @@ def _number_readings(sample: Sequence[str]) -> Iterator[Reading]:
     text = " ".join(sample)
     brackets = {"bracketsForNegative": "true"} if "(" in text else {}
     is_english = re.search(r"[$£]", text) and not re.search(r",\d\d?(?!\d)", text)
-    for comma in (False,) if is_english else (False, True):
+    has_points_only = "," not in text and re.search(r"\.\d\d?(?!\d)", text)
+    for comma in (False,) if is_english or has_points_only else (False, True):
         for thousands in (False, True):
             parameters = {"commaAsDecimalPoint": str(comma).lower(), "thousandSeparator": str(thousands).lower()}
             label = f"decimal {'comma' if comma else 'point'}{', grouped digits' * thousands}"
@@ -131,10 +149,12 @@ def _best(readings: Sequence[Reading], values: pl.Series, counts: pl.Series) -> 
         if not any(_is_settled_by(reading, *each, values) for each in judged):
             judged.append((reading, parse(reading, values)))
     best, parsed = max(judged, key=lambda each: weight(each[1].is_not_null()))
+    if len(judged) == 1 and not parsed.has_nulls():
+        return Detection(best, parsed)
     refused = parsed.is_null()
     rivals: list[tuple[Reading, pl.Series]] = []
     for reading, other in judged:
-        if all(_disagree(reading, other, *each) for each in ((best, parsed), *rivals)):
+        if reading is not best and all(_disagree(reading, other, *each) for each in ((best, parsed), *rivals)):
             for_best, for_other = weight(other.is_null() & ~refused), weight(other.is_not_null() & refused)
             if for_other >= _STRAY_SHARE * for_best:
                 rivals.append((reading, other))

@@ -1,12 +1,13 @@
 """Checks keys, and finds how the keys and columns of several types relate."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
-from sericin.kg.model.paths import format_path
+from sericin.kg.model.paths import Forward, Path, format_path
 from sericin.kg.semantics.profiling.model import Column, Frequency, PathProfile, Relation, step_name
 from sericin.kg.semantics.profiling.profiles import Profiled, is_named_as_key
 from sericin.kg.semantics.profiling.statistics import most_frequent
@@ -66,11 +67,30 @@ def find_relations(datasets: Mapping[str, Sequence[Profiled]]) -> list[Relation]
         for path in each.profile.paths
         if path.count and path.reading.kind in ("String", "Integer", "Uri") and not path.alternatives
     ]
-    relations = (_relation(*pair) for pair in _overlapping(sides))
-    return sorted(filter(None, relations), key=lambda each: -each.confidence)
+    documents = {dataset for dataset, types in datasets.items() if len(types) > 1 and not types[0].profile.type_uri}
+    united = list(_united_keys([each for each in sides if each.column.dataset in documents]))
+    best: dict[tuple[object, ...], Relation] = {}
+    for found in filter(None, (_relation(*pair) for pair in _overlapping(sides, united))):
+        # Of a document's keys of one name, the one that holds most of the values.
+        place = found.target.dataset if found.target.dataset in documents else found.target
+        rivals = found.kind, found.source, place, found.target.path[-1]
+        if rivals not in best or found.found > best[rivals].found:
+            best[rivals] = found
+    return sorted(best.values(), key=lambda each: -each.confidence)
 
 
-def _overlapping(sides: Sequence[_Side]) -> Iterator[tuple[_Side, _Side]]:
+def _united_keys(sides: Sequence[_Side]) -> Iterator[_Side]:
+    """A document can have one kind of entity in several places, as managers and employees are both people."""
+    by_path = defaultdict[tuple[str, Path], list[_Side]](list)
+    for each in sides:
+        by_path[each.column.dataset, each.column.path].append(each)
+    for (dataset, path), group in by_path.items():
+        if len(group) > 1 and all(each.is_key for each in group):
+            counts = pl.concat(each.counts for each in group).unique("value")
+            yield _Side(Column(dataset, "", (Forward("**"), *path)), group[0].profile, counts, True, False)
+
+
+def _overlapping(sides: Sequence[_Side], united: Sequence[_Side]) -> Iterator[tuple[_Side, _Side]]:
     """A few values of every column are looked up in each key at once, so that not every pair needs a join."""
     if not sides:
         return
@@ -78,9 +98,13 @@ def _overlapping(sides: Sequence[_Side]) -> Iterator[tuple[_Side, _Side]]:
         each.counts.select(pl.col("value").bottom_k_by(pl.col("value").hash(), _PROBES), side=at)
         for at, each in enumerate(sides)
     )
-    for key in (each for each in sides if each.is_key):
+    for key in (each for each in (*sides, *united) if each.is_key):
         found = key.counts.join(probes, "value")["side"].unique().sort()
-        yield from ((sides[at], key) for at in found if sides[at] is not key)
+        own = key.column.dataset, key.column.path[-1]
+        for source in map(sides.__getitem__, found):
+            is_within = key.column.path[0] == Forward("**") and (source.column.dataset, source.column.path[-1]) == own
+            if source is not key and not is_within:
+                yield source, key
 
 
 def _relation(source: _Side, target: _Side) -> Relation | None:
@@ -91,13 +115,13 @@ def _relation(source: _Side, target: _Side) -> Relation | None:
         return None
     inside = containment(source.counts, target.counts)
     found, share = inside.total - inside.missing, 1 - inside.missing / inside.total
-    ends = {"source": source.column, "target": target.column}
     if source.is_first_key and target.is_first_key and not is_named:
         if (source.profile.count, str(source)) > (target.profile.count, str(target)):
             return None  # it is reported the other way round
         return Relation(
             kind="sharedKey",
-            **ends,
+            source=source.column,
+            target=target.column,
             confidence=share,
             reason=f"{found:,} of the {inside.total:,} keys in {source} are also keys in {target}. "
             "One IRI pattern for both would fuse these entities.",
@@ -110,7 +134,8 @@ def _relation(source: _Side, target: _Side) -> Relation | None:
     gaps = f" {inside.missing:,} are not, such as '{inside.missing_values[0].value}'." if inside.missing else ""
     return Relation(
         kind="foreignKey",
-        **ends,
+        source=source.column,
+        target=target.column,
         confidence=share * (1 if is_named or target.is_first_key else 0.8),
         reason=f"{found:,} of the {inside.total:,} values in {source} are keys in {target}.{gaps}",
         separator=source.profile.separator,

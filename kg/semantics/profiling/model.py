@@ -13,8 +13,8 @@ type DataKind = Literal[
     "String", "Integer", "Decimal", "Boolean", "Date", "DateTime", "Time", "YearMonth", "Duration", "Uri"
 ]  # fmt: skip
 
-NUMBERS = ("Integer", "Decimal")
-DATES = ("Date", "DateTime")
+NUMBERS: tuple[DataKind, ...] = ("Integer", "Decimal")
+DATES: tuple[DataKind, ...] = ("Date", "DateTime")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -39,7 +39,7 @@ def describe(source_path: SourcePath, tally: ValueTally, entities: int) -> PathP
     sample = tally.sample or counts["value"].sort().head(SAMPLES).to_list()
     seen = list(Counter(sample).items())
     found = detect(path_name(profile.path), counts["value"], counts["count"], sample)
-    lengths = counts.group_by(value=pl.col("value").str.len_chars().cast(pl.Float64)).agg(pl.sum("count"))
+    lengths = _totals(counts, pl.col("value").str.len_chars()).cast({"value": pl.Float64})
     shortest, longest, mean_length = _summary(lengths)
     profile = replace(
         profile,
@@ -59,9 +59,8 @@ def describe(source_path: SourcePath, tally: ValueTally, entities: int) -> PathP
 
 def most_frequent(counts: pl.DataFrame, limit: int = TOP_VALUES) -> tuple[Frequency, ...]:
     """Values of one count are in alphabetical order."""
-    if counts.height > limit:
-        counts = counts.filter(pl.col("count") >= pl.col("count").top_k(limit).min())
-    top = counts.lazy().sort("count", "value", descending=[True, False]).head(limit).select("value", "count").collect()
+    top = counts.lazy().top_k(limit, by=["count", "value"], reverse=[False, True]).collect(engine="streaming")
+    top = top.sort("count", "value", descending=[True, False]).select("value", "count")
     return tuple(Frequency(value[:SHOWN_LENGTH], count) for value, count in top.iter_rows())
 
 
@@ -124,6 +123,10 @@ def _with_numbers(profile: PathProfile, fitting: pl.DataFrame) -> PathProfile:
     )
 
 
+def _totals(counts: pl.DataFrame, key: pl.Expr) -> pl.DataFrame:
+    return counts.lazy().group_by(value=key).agg(pl.sum("count")).collect(engine="streaming")
+
+
 def _ends(texts: pl.Series) -> tuple[str, str]:
     return str(texts.min())[:SHOWN_LENGTH], str(texts.max())[:SHOWN_LENGTH]
 
@@ -141,7 +144,7 @@ def _histogram(numbers: pl.DataFrame, spell: Callable[[float], str], *, whole: b
     width = -(-(most - least + 1) // BINS) if whole else (most - least) / BINS or 1
     last = min(int((most - least) // width), BINS - 1) if whole or most == least else BINS - 1
     position = ((pl.col("value") - least) / width).floor().clip(0, last).cast(pl.Int32)
-    filled = dict(numbers.group_by(position).agg(pl.sum("count")).iter_rows())
+    filled = dict(_totals(numbers, position).iter_rows())
     edges = [*(spell(least + at * width) for at in range(last + 1)), spell(most)]
     return tuple(Bin(edges[at], edges[at + 1], filled.get(at, 0)) for at in range(last + 1))
 

@@ -1,7 +1,9 @@
-"""Scores suggestions on labelled tables. The benchmarks use it too."""
+"""Scores suggestions on labelled tables."""
 
 import random
 import re
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import polars as pl
@@ -46,13 +48,15 @@ POOLS = {
 VALUES = {name: values.split("|") for names, values in POOLS.items() for name in names.split()}
 
 
-def profile(header, pool):
-    path = (Forward(form_encode(header)),)
-    if pool is None:
-        return PathProfile(path=path)
+@cache
+def _described(pool):
     tally = ValueTally(10)
     tally.add(pl.Series(VALUES.get(pool, VALUES["word"])))
-    return describe(SourcePath(path), tally, 3)
+    return describe(SourcePath(()), tally, 3)
+
+
+def profile(header, pool):
+    return replace(PathProfile(path=()) if pool is None else _described(pool), path=(Forward(form_encode(header)),))
 
 
 def damaged(header, chance):
