@@ -78,7 +78,7 @@ def harvest_source(address: str, out: Path, parameters: Mapping[str, str], mappi
             from sericin.server.cli.lifting import lift_file
 
             print_report(replace(report, files=[str(kept)]))
-            lift_file(written.rename(scratch / "records.xml"), out, None, "objIdentifier", None, {})
+            lift_file(written.rename(scratch / "records.xml"), out, None, "objIdentifier", None, {}, (), None)
 
 
 def _collector(address: str, parameters: Mapping[str, str]) -> DatasetTask:

@@ -2,16 +2,17 @@
 
 import sqlite3
 from contextlib import closing
+from tempfile import TemporaryDirectory
 from xml.etree import ElementTree
 
 import pytest
 
-from tests.driver import aggregate, apply, compare, direct, nested, ok, rules
+from tests.collectors.sources import Web
+from tests.driver import Server, aggregate, apply, compare, direct, nested, ok, rules
 from tests.reference import SHARED, needs_shared
 
 V = "urn:v:"
 TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
-EXCEPTIONS = {"oai-empty-last-token": "needs a collector"}
 
 
 def columns(*names):
@@ -123,6 +124,19 @@ def link_nothing_extracted(project):
     assert links(project, compare("equality", postcode, postcode)) == {"a1-b1": 1.0}
 
 
+def oai_empty_last_token(project):
+    def answer(request):
+        is_second = request.query == {"verb": "ListRecords", "resumptionToken": "o=2&k=a+b/c"}
+        return project.file("page-2.xml" if is_second else "page-1.xml")
+
+    with Web(answer) as web, TemporaryDirectory() as data, Server(data, "--allow-host", web.host) as server:
+        own = server.project("oai")
+        own.dataset("in", "collector", protocol="oai", baseUrl=web.url, format="oai_dc")
+        found = own.mapped("in", rules("{header/identifier}", types=[V + "Record"]))
+    assert {subject for subject, _, _ in found} == {f"oai:example.org:{each}" for each in (1, 2, 3)}
+    assert [each.query.get("metadataPrefix") for each in web.requests] == ["oai_dc", None]
+
+
 def sql_integer_beside_null(project):
     with closing(sqlite3.connect(":memory:")) as database:
         database.executescript(project.file("parcels.sql").decode())
@@ -172,8 +186,6 @@ def xml_default_namespace(project):
 @needs_shared
 @pytest.mark.parametrize("case", sorted(each.parent.name for each in SHARED.glob("cases/*/case.md")) or ["missing"])
 def test_case(project, case):
-    if case in EXCEPTIONS:
-        pytest.xfail(EXCEPTIONS[case])
     for file in (SHARED / "cases" / case).iterdir():
         project.upload(file.name, file.read_bytes())
     globals()[case.replace("-", "_")](project)

@@ -1,10 +1,13 @@
 """Requests and answers of OAI-PMH."""
 
 from collections.abc import Container, Iterator, Mapping
+from dataclasses import replace
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
+from sericin.kg.datasets.collectors._parts.oai_records import cut_records, records_of
 from sericin.kg.datasets.collectors._parts.paging import ExpiredError
 from sericin.kg.datasets.collectors._parts.xml_text import Element, xml_page
+from sericin.kg.datasets.collectors.protocol import Record
 from sericin.kg.guards.fetching import Answer, Fetcher, PassingError, RefusalError
 
 # Some servers send the protocol's errors with such a status, so the body is read first.
@@ -29,12 +32,24 @@ def split_address(url: str) -> tuple[str, dict[str, str]]:
 
 def ask(http: Fetcher, base_url: str, verb: str, arguments: Mapping[str, str]) -> Element:
     """The answer's root. It has an element named `verb`, unless the server says that there is nothing to list."""
+    return ask_for_records(http, base_url, verb, arguments)[0]
+
+
+def ask_for_records(
+    http: Fetcher, base_url: str, verb: str, arguments: Mapping[str, str]
+) -> tuple[Element, Iterator[Record]]:
     address = split_address(base_url)[0]
     query = urlencode({"verb": verb, **{name: value for name, value in arguments.items() if value}}, quote_via=quote)
     # In the middle of a list, "nothing matches" may be a server's word for a token that it has lost.
     harmless = () if "resumptionToken" in arguments else _EMPTY_LISTS.get(verb, ())
     url = f"{address}{'&' if '?' in address else '?'}{query}"
-    return http.fetch(url, lambda answer: _checked(answer, verb, harmless), tolerated=_STATUSES_OF_ERRORS)
+
+    def read(answer: Answer) -> tuple[Element, Iterator[Record]]:
+        rest, texts = cut_records(answer.content) if "Record" in verb else (answer.content, [])
+        root = _checked(replace(answer, content=rest), verb, harmless)
+        return root, records_of(root, texts)
+
+    return http.fetch(url, read, tolerated=_STATUSES_OF_ERRORS)
 
 
 def _checked(answer: Answer, verb: str, harmless: Container[str]) -> Element:

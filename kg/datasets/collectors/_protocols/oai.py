@@ -9,7 +9,7 @@ from typing import Annotated
 
 from sericin.kg.datasets.collectors._parts.harvest import Harvest
 from sericin.kg.datasets.collectors._parts.ledger import Cursor, Document
-from sericin.kg.datasets.collectors._parts.oai_pmh import ask, items, split_address, text_of, token_of
+from sericin.kg.datasets.collectors._parts.oai_pmh import ask, ask_for_records, items, split_address, text_of, token_of
 from sericin.kg.datasets.collectors._parts.paging import Page, collect_list, follow
 from sericin.kg.datasets.collectors._parts.xml_text import Element, serialised
 from sericin.kg.datasets.collectors.protocol import Collect, Record, protocol
@@ -94,7 +94,7 @@ class _Repository:
                 ledger.begin(records, amending=True)
                 for identifier in unknown:
                     arguments = {"metadataPrefix": self.format, "identifier": identifier}
-                    harvest.add(records, _records(ask(harvest.http, harvest.base_url, "GetRecord", arguments)))
+                    harvest.add(records, ask_for_records(harvest.http, harvest.base_url, "GetRecord", arguments)[1])
                 return
         records.cursor = None
         self._list(records, "ListRecords", name, None)
@@ -106,7 +106,7 @@ class _Repository:
         first = {"metadataPrefix": self.format, "set": set_name, **self._period(start, end)}
 
         def fetch(cursor: Cursor) -> Page:
-            root = ask(
+            root, records = ask_for_records(
                 self.harvest.http,
                 self.harvest.base_url,
                 verb,
@@ -115,7 +115,7 @@ class _Repository:
             token, size = token_of(root)
             date = _DATE.match(cursor.get("mark") or ("" if cursor else text_of(root, "responseDate")))
             return Page(
-                records=_records(root) if verb == "ListRecords" else _live_keys(root),
+                records=records if verb == "ListRecords" else _live_keys(root),
                 next={"token": token, "mark": date and date[0]} if token else None,
                 expected=size,
                 version=date and date[0],
@@ -137,14 +137,6 @@ class _Repository:
             identity = ask(self.harvest.http, self.harvest.base_url, "Identify", {}).findall("{*}Identify")[0]
             return {name: text_of(identity, name) for name in ("granularity", "deletedRecord")}
         return {}
-
-
-def _records(root: Element) -> Iterator[Record]:
-    for record in items(root, "record"):
-        header = next(record.iterchildren("{*}header"), record)
-        identifier = next(header.iterchildren("{*}identifier"), None)
-        key = "" if identifier is None else identifier.text or ""
-        yield Record(key, None if header.get("status") == "deleted" else serialised(record))
 
 
 def _live_keys(root: Element) -> Iterator[Record]:
