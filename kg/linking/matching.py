@@ -32,6 +32,7 @@ from sericin.kg.transform.inputs import CompiledInput
 type Progress = Callable[[float, str], None]
 
 _SETTLED = 8.0  # from these log odds on, a row that can have only one partner looks no further
+_MOST_VOUCHING = 3.0
 _PAIRS_AT_ONCE = 1 << 15
 
 
@@ -193,8 +194,13 @@ class Matching:
         return self._frame(pairs[order], confidences[order])
 
     def cluster_confidences(self, pairs: Ints) -> Floats:
-        """A pair in a cluster is as sure as its less sure member."""
-        found = np.maximum(np.minimum(*(self.memberships[rows] for rows in unpacked(pairs))), self.judge.threshold)
+        """A pair in a cluster is as sure as its less sure member. Each further member that vouches for it adds some."""
+        assert self.clusters is not None
+        left, right = unpacked(pairs)
+        found = np.maximum(np.minimum(self.memberships[left], self.memberships[right]), self.judge.threshold)
+        if self.judge.probability:
+            vouching = np.minimum(np.sqrt(np.bincount(self.clusters)[self.clusters[left]] - 1), _MOST_VOUCHING)
+            found = np.maximum(found, found**vouching / (found**vouching + (1 - found) ** vouching))
         return np.where(self.labels.verdicts(pairs) > 0, 1.0, found)
 
     @cached_property
@@ -222,7 +228,11 @@ def match(
     warn: Callable[[str], None] = ignore,
 ) -> Matching:
     """The reference links count only if the rule says to apply them."""
-    judge, cardinality = Judge(rule, tables, warn), rule.model.cardinality
+    return decide(Judge(rule, tables, warn), reference_links, progress)
+
+
+def decide(judge: Judge, reference_links: ReferenceLinks = NO_REFERENCES, progress: Progress = ignore) -> Matching:
+    rule, tables, cardinality = judge.rule, judge.tables, judge.rule.model.cardinality
     labels = Labels.of(reference_links, tables) if rule.model.apply_reference_links else NO_LABELS
     pairs, strengths = judge.candidates(progress)
 

@@ -1,5 +1,6 @@
 """The learner: made once for two tables, it gives a rule and the next questions for any set of labels."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -13,6 +14,7 @@ from sericin.kg.linking.learning.features import cheap_choices, features_of, mea
 from sericin.kg.linking.learning.fields import aligned, telling_paths
 from sericin.kg.linking.learning.keys import choose_keys
 from sericin.kg.linking.learning.mixture import Opinion, mixture_opinion
+from sericin.kg.linking.learning.questions import worth_between_tables, worth_in_clusters
 from sericin.kg.linking.learning.regression import Design, columns_of, fit, log_odds_of, on_one_thread, penalty
 from sericin.kg.linking.learning.sampling import draw, is_huge, nearest_count, strangers
 from sericin.kg.linking.matching import Progress, ignore
@@ -25,8 +27,10 @@ from sericin.kg.operators.measuring.ragged import Floats, Ints
 
 _SAMPLED_ROWS, _ENOUGH_MATCHES = 2_000, 150
 _STRANGERS = 1_000
-_GUESS = 0.03  # what a pair without a label counts beside one with
-_CLUSTER_ROUNDS, _MOST_HANDICAP, _RIDGE_WITH_LABELS, _JOIN, _SPLIT = 2, 5.0, 0.1, 0.75, 1.0
+_GUESS = 0.01  # what a pair without a label counts beside one with
+_CLUSTER_ROUNDS = 2
+_MOST_HANDICAP = 3.0  # so that a labelled match with a better rival does not wrench the weights
+_RIDGE_WITH_LABELS = 0.1
 _HARMLESS = 0.005  # the share of the matches that may change when a large table is spared some comparisons
 
 
@@ -51,8 +55,8 @@ class Learner:
                 raise InvalidInputError(f"The {side} has no {'values to compare' if len(table) else 'records'}.")
         self._paths = paths
         self._train(_SAMPLED_ROWS, cardinality, progress)
-        if not self._sample.whole and self._trained.matches @ self._sample.drawn < _ENOUGH_MATCHES:
-            self._train(6 * _SAMPLED_ROWS, cardinality, progress)
+        if not self._sample.whole and self._trained.matches @ self._drawn < _ENOUGH_MATCHES:
+            self._train(4 * _SAMPLED_ROWS, cardinality, progress)
         self.cardinality = self._trained.cardinality
         self.candidates = CandidateSelection(nearest=nearest_count(tables))
         if not self._sample.whole and self._features:
@@ -86,9 +90,8 @@ class Learner:
         elif any(single_sides(cardinality)):
             self._trained = training.by_rivalry(self._matrix, sample, sample.mutual_best() * 1.0, cardinality)
         else:
-            matches = probability_of(mixture().log_odds)
-            self._trained = training.Trained(training.imitate(self._matrix, matches, self._drawn), matches, cardinality)
-            if tables.are_one and sample.whole:
+            self._trained = training.without_rivalry(self._matrix, sample, mixture(), cardinality)
+            if tables.are_one:
                 self._learn_from_clusters()
 
     def _measured(self, pairs: Ints) -> Design:
@@ -138,31 +141,39 @@ class Learner:
         keys, found = choose_keys(
             self.tables, self._features, matches, self._random, settling=self.cardinality == "oneToOne"
         )
-        # The search for the nearest costs more than all keys, so the larger the tables, the more it must bring.
-        enough = 0.995 if not is_huge(self.tables) else 0.97
-        return CandidateSelection(keys=keys, nearest=0 if found >= enough and len(matches) >= _ENOUGH_MATCHES else 5)
+        # The search for the nearest costs more than all keys, so huge tables go without it if the keys do well.
+        enough = found >= (0.97 if is_huge(self.tables) else 0.999) and len(matches) >= _ENOUGH_MATCHES
+        return CandidateSelection(keys=keys, nearest=0 if enough else 5)
 
     @on_one_thread()
     def rule(self, labels: ReferenceLinks = NO_REFERENCES) -> LinkageRule:
-        weights, _, matches = self._taught(Labels.of(labels, self.tables))
-        threshold = (
-            0.5
-            if self.cardinality == "clusters"
-            else training.best_threshold(matches[: len(self._drawn)] * self._drawn)
-        )
+        weights, _, _, matches = self._taught(Labels.of(labels, self.tables))
         keyed = {part.comparison for key in self.candidates.keys for part in key.parts}
         keyed |= {each.id for each in self._features if each.of_record and each.metric == "gramCosine"} or {
             self._features[0].id
         }
         log_odds = log_odds_of(self._matrix, self._trained.weights)
-        doubt = np.exp(np.abs(log_odds).min() - np.abs(log_odds))
+        doubt = np.exp(-np.abs(log_odds).clip(max=100))
+        usual = doubt @ self._matrix / doubt.sum() if len(doubt) else np.eye(len(weights))[-1]
         return LinkageRule(
-            operator=operator_of(self._features, weights, doubt @ self._matrix / doubt.sum(), threshold, keyed),
+            operator=operator_of(
+                self._features, weights + self._unseen_vacancy(), usual, self._threshold(matches), keyed
+            ),
             exclude_self_references=self.tables.are_one,
             candidates=self.candidates,
             cardinality=self.cardinality,
             apply_reference_links=True,
         )
+
+    def _unseen_vacancy(self) -> Floats:
+        """In a sample, most rows of the other side only seem to be free. A run sees which of them are."""
+        drawn = len(self._sample.source_rows), len(self._sample.target_rows)
+        rows, links = (len(self.tables.source), len(self.tables.target)), self._trained.matches @ self._drawn
+        in_a_run = training.vacancy(links * math.prod(rows) / math.prod(drawn), rows, self.cardinality)
+        return np.eye(self._matrix.shape[1])[-1] * (in_a_run - training.vacancy(links, drawn, self.cardinality))
+
+    def _threshold(self, matches: Floats) -> float:
+        return 0.5 if self.tables.are_one else training.best_threshold(matches[: len(self._drawn)] * self._drawn)
 
     @cached_property
     def _guesses(self) -> tuple[Design, Floats]:
@@ -171,8 +182,8 @@ class Learner:
         rows = np.argsort(np.abs(log_odds), kind="stable")[:8_000]
         return self._matrix[rows], probability_of(log_odds[rows])
 
-    def _taught(self, labels: Labels) -> tuple[Floats, Ints, Floats]:
-        """The weights after these labels, the pairs of the sample and the labels, and their probabilities."""
+    def _taught(self, labels: Labels) -> tuple[Floats, Ints, Floats, Floats]:
+        """The weights after these labels, the pairs of the sample and the labels, their log odds and probabilities."""
         weights, matrix = self._trained.weights, self._matrix[: len(self._pairs)]
         more = labels.besides(self._pairs)
         pairs, extra = np.append(self._pairs, more), self._measured(more) if len(more) else matrix[:0]
@@ -188,20 +199,19 @@ class Learner:
             rivals = np.minimum(handicaps(*unpacked(pairs), log_odds(), self.cardinality)[rows], _MOST_HANDICAP)
             ridge = penalty(len(weights), _RIDGE_WITH_LABELS, training.BEND)
             weights = fit(both, outcomes, counts, np.pad(-rivals, (0, len(guesses))), weights, ridge, weights)
-        return weights, pairs, deciding.probabilities(pairs, log_odds(), self.cardinality, labels)
+        return weights, pairs, log_odds(), deciding.probabilities(pairs, log_odds(), self.cardinality, labels)
 
     @on_one_thread()
     def questions(self, labels: ReferenceLinks = NO_REFERENCES, count: int = 1) -> list[Question]:
         """The pairs whose answers would help most, of which no two share a record. `unlabeled` ones are not asked."""
         known = Labels.of(labels, self.tables)
-        _, pairs, matches = self._taught(known)
+        _, pairs, log_odds, matches = self._taught(known)
         sources, targets = unpacked(pairs)
         if self.tables.are_one:
-            groups = deciding.clusters(len(self.tables.source), pairs, matches, 0.5, known)
-            worth = _worth_in_clusters(pairs, matches, groups, known)
+            worth = worth_in_clusters(len(self.tables.source), pairs, matches, known)
         else:
-            links = deciding.linked(pairs, matches, 0.5, self.cardinality, known)
-            worth = np.where(links, 1 - matches, matches) * np.pad(self._drawn, (0, len(pairs) - len(self._drawn)))
+            worth = worth_between_tables(pairs, log_odds, matches, self.cardinality, known, self._threshold(matches))
+            worth[: len(self._drawn)] *= self._drawn
         worth[contains(np.append(known.pairs, packed(*self.tables.rows(labels.unlabeled)[1:])), pairs)] = -1
         questions: list[Question] = []
         asked: set[tuple[bool, int]] = set()
@@ -215,25 +225,3 @@ class Learner:
                     Question(Pair(self.tables.source.uris[source], self.tables.target.uris[target]), float(matches[at]))
                 )
         return questions
-
-
-def _worth_in_clusters(pairs: Ints, matches: Floats, groups: Ints, labels: Labels) -> Floats:
-    """The links that an answer is expected to put right."""
-    left, right = (groups[rows] for rows in unpacked(pairs))
-    sizes = np.bincount(groups)
-    _, between, counts = np.unique(
-        packed(np.minimum(left, right), np.maximum(left, right)), return_inverse=True, return_counts=True
-    )
-    verdicts = labels.verdicts(pairs)
-    means, denied = np.bincount(between, matches) / counts, np.bincount(between, verdicts < 0) > 0
-    to_join = (means * ~denied)[between] * (sizes[left] * sizes[right]) ** _JOIN * (0.9 + 0.1 * matches)
-    # Within a cluster, a member is in doubt until a label vouches for it.
-    inside, rows = left == right, unpacked(pairs)
-    members = np.concatenate([each[inside] for each in rows])
-    doubts = np.bincount(members, np.tile(1 - matches[inside], 2), len(groups)) / np.maximum(
-        np.bincount(members, minlength=len(groups)), 1
-    )
-    vouched = np.bincount(np.concatenate([each[verdicts > 0] for each in rows]), minlength=len(groups))
-    doubts = doubts * 0.3**vouched
-    to_split = np.maximum(doubts[rows[0]], doubts[rows[1]]) * (1 - matches) * sizes[left] ** _SPLIT
-    return np.where(inside, to_split, to_join)

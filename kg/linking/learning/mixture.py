@@ -32,6 +32,7 @@ _ROUNDS, _LAST_ROUNDS = 25, 5
 _DEAD = 0.35  # a class that agrees in some field less than this times as often as the best class does not match
 _SMALL = 0.25  # such a class that is smaller than this share of the matches is one of their faults, such as a move
 _LEAST_AGREEMENT = 0.55  # if the best class agrees in less of the information, there are no matches
+_LEAST_COSINE = 0.4  # of whole records. Less alike ones may agree beyond chance, as the papers of one author do.
 _NEVER = -20.0
 
 
@@ -132,10 +133,11 @@ class _Classes:
         lifts = np.where(unusual, 1 - below / by_chance, 0).max(axis=-1)  # the share that is more alike than by chance
         filled = members @ self._known / sizes[:, None]
         agreement = (lifts * filled) @ self._information / (filled @ self._information + 1e-9)
-        best = np.argmax(agreement - 1 / sizes)
+        cosines = members @ self._sample.cosines[self._sample.drawn] / sizes
+        best = np.argmax(agreement - 1 / sizes - (cosines < _LEAST_COSINE))
         telling = (filled > 0.3) & (filled[best] > 0.3) & (lifts[best] > 0.5)
         matches = ~(telling & (lifts < _DEAD * lifts[best])).any(axis=1) & (agreement > agreement[best] / 2)
-        matches &= agreement[best] >= _LEAST_AGREEMENT
+        matches &= (agreement[best] >= _LEAST_AGREEMENT) & (cosines >= max(_LEAST_COSINE, 0.72 * cosines[best]))
         return matches, ~matches & (sizes > _SMALL * sizes[matches].sum()), float(agreement[best])
 
 

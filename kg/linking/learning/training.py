@@ -1,6 +1,6 @@
 """Fits weights without labels, and finds the cardinality."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,13 +18,15 @@ from sericin.kg.operators.measuring.ragged import Floats, Ints
 RIDGE, BEND = 0.05, 3.0
 HOPELESS = -6.0  # log odds
 _THINNING = 11
+_FEW = 30
 _MOST_ROUNDS = 25
 _STEADY = 0.035  # the rounds end when less than this share of the matches moves
 _LEAST_ROUNDS = 4
 _SHARPENING = 1.05  # makes up for what the ridge takes from the weights in each round
 _SECOND_PARTNERS = 0.025  # a side has several partners if more than this share of the matches shows that
 _CLEAR = 2.5  # log odds
-_CLOSE_AGREEMENT = 0.72
+_ALLOWANCE = 0.6  # log odds that make up for second partners, which training takes for lookalikes
+_CLOSE_AGREEMENT, _CLOSEST_AGREEMENT = 0.72, 0.88
 _BY_SINGLE_SIDES: dict[tuple[bool, bool], Cardinality] = {
     single_sides(each): each for each in ("oneToOne", "oneToMany", "manyToOne", "manyToMany")
 }
@@ -40,6 +42,7 @@ class Trained:
 def imitate(matrix: Design, outcomes: Floats, counts: Floats, start: Floats | None = None) -> Floats:
     """The rows of `matrix` beyond the `outcomes` are known not to match."""
     more, size = len(matrix) - len(outcomes), matrix.shape[1]
+    counts = counts * (1 + _FEW / (outcomes @ counts + 3))  # or the ridge would flatten what a few matches show
     outcomes, counts = np.pad(outcomes, (0, more)), np.pad(counts, (0, more), constant_values=1)
     if start is None:
         # A rough fit shows which pairs are hopeless.
@@ -55,26 +58,42 @@ def thinned(needed: NDArray[np.bool]) -> tuple[Ints, Floats]:
     return rows, np.where(needed[rows], 1.0, _THINNING)
 
 
-def by_rivalry(matrix: Design, sample: Sample, start: Floats, cardinality: Cardinality) -> Trained:
+def by_rivalry(
+    matrix: Design, sample: Sample, start: Floats, cardinality: Cardinality, allowance: float = 0.0
+) -> Trained:
     """Expectation maximisation. What sets matches apart is that a row has at most one, where lookalikes come in any
     number. So a kind of pair that often has rivals loses weight each round, and unrelated tables end with none."""
     matches, weights, pairs = start, None, sample.pairs
+    rows = len(sample.source_rows), len(sample.target_rows)
+    guesses, guessed = start * plausibility(sample, 0.37), 1 / (1 + (min(rows) / _FEW) ** 2)
     for round_number in range(1, _MOST_ROUNDS):
-        weights = imitate(matrix, matches, sample.drawn * 1.0, weights)
+        weights = imitate(matrix, matches + guessed * (guesses - matches), sample.drawn * 1.0, weights)
         lifted = weights * _SHARPENING
-        lifted[-1] += _vacancy(sample, matches, cardinality)
+        lifted[-1] += vacancy(matches @ sample.drawn, rows, cardinality) + allowance
         before, matches = matches, probabilities(pairs, log_odds_of(matrix, lifted)[: len(pairs)], cardinality)
-        if matches.sum() < 0.5 or (
+        if matches.max(initial=0) < 0.3 or (
             round_number >= _LEAST_ROUNDS and np.abs(matches - before).sum() < _STEADY * matches.sum()
         ):
             break
     return Trained(lifted, matches, cardinality)
 
 
-def _vacancy(sample: Sample, matches: Floats, cardinality: Cardinality) -> float:
+def vacancy(links: float, rows: Iterable[int], cardinality: Cardinality) -> float:
     """What a pair gains in log odds from knowing that its rows have no other partner."""
-    sides = zip((sample.source_rows, sample.target_rows), single_sides(cardinality), strict=True)
-    return -sum(float(np.log(max(1 - matches @ sample.drawn / len(rows), 0.02))) for rows, single in sides if single)
+    sides = zip(rows, single_sides(cardinality), strict=True)
+    return -sum(float(np.log(max(1 - links / (count + 3), 0.02))) for count, single in sides if single)
+
+
+def plausibility(sample: Sample, doubtful: float) -> Floats:
+    """What the cosine of whole records suggests, for tables that are too small to learn from."""
+    return probability_of((sample.cosines - doubtful) / 0.05)
+
+
+def without_rivalry(matrix: Design, sample: Sample, opinion: Opinion, cardinality: Cardinality) -> Trained:
+    matches, plausible = probability_of(opinion.log_odds), plausibility(sample, 0.65)
+    if plausible.sum() < _FEW:
+        matches = np.maximum(matches, plausible)
+    return Trained(imitate(matrix, matches, sample.drawn * 1.0), matches, cardinality)
 
 
 def between_tables(matrix: Design, sample: Sample, mixture: Callable[[], Opinion]) -> Trained:
@@ -98,9 +117,11 @@ def between_tables(matrix: Design, sample: Sample, mixture: Callable[[], Opinion
         start = probabilities(sample.pairs, opinion.log_odds, cardinality)
         if upheld(trained := by_rivalry(matrix, sample, np.maximum(start, best * 0.5), cardinality)):
             return trained
-    if opinion.agreement < _CLOSE_AGREEMENT or opinion.fields < 2:
+    # Without rivalry to go by, a few series or editions could pass for matches. So they must be many, or very alike.
+    least = _CLOSE_AGREEMENT if expected > 0.3 * (best & sample.drawn).sum() else _CLOSEST_AGREEMENT
+    if opinion.agreement < least or opinion.fields < 2:
         return strict
-    return Trained(imitate(matrix, likely, sample.drawn * 1.0), likely, "manyToMany")
+    return without_rivalry(matrix, sample, opinion, "manyToMany")
 
 
 def _relaxed(matrix: Design, sample: Sample, strict: Trained) -> Trained:
@@ -111,8 +132,7 @@ def _relaxed(matrix: Design, sample: Sample, strict: Trained) -> Trained:
     matched = (places[0] == 0) & (places[1] == 0) & sample.drawn & (log_odds > 0)
     if not matched.any():
         return strict
-    if (good := np.quantile(log_odds[matched], 0.3)) < _CLEAR:
-        return strict
+    good = np.quantile(log_odds[matched], 0.3)
     seconds = [
         (own == 1) & (other == 0) & np.isin(rows, rows[matched])
         for own, other, rows in zip(places, places[::-1], (sample.sources, sample.targets), strict=True)
@@ -125,6 +145,8 @@ def _relaxed(matrix: Design, sample: Sample, strict: Trained) -> Trained:
     )
     if source and target:
         return strict
+    if good < _CLEAR:
+        return by_rivalry(matrix, sample, sample.mutual_best() * 1.0, "oneToOne", _ALLOWANCE)
     cardinality = _BY_SINGLE_SIDES[source, target]
     return by_rivalry(matrix, sample, probabilities(sample.pairs, log_odds, cardinality), cardinality)
 
