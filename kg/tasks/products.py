@@ -1,10 +1,11 @@
 """What travels along an edge of a workflow, and what writing it to a dataset means."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path as FilePath
-from typing import Protocol
+from typing import Protocol, Self
 from urllib.parse import unquote_plus
 
 import polars as pl
@@ -13,6 +14,7 @@ from sericin.kg.datasets.dataset import Dataset, Source, SourcePath, Staged, Sta
 from sericin.kg.datasets.tables import distinct_names
 from sericin.kg.frames.columns import Column, row_numbers
 from sericin.kg.frames.entities import Entities, Property, Schema, Shape
+from sericin.kg.frames.spool import Spool
 from sericin.kg.model.errors import InvalidInputError, did_you_mean, located
 from sericin.kg.model.linkage import LinkageRule
 from sericin.kg.model.mapping import STRING, URI, MappingTarget, ValueType
@@ -169,6 +171,12 @@ class Stream(Product):
 
     def batches(self) -> Iterator[Entities]:
         return iter(self._batches())
+
+    def settled(self, staging: Staging) -> Self:
+        """Computed now, so that every reading gives the same entities."""
+        settled = copy(self)
+        settled._batches = Spool(staging.new_file(), self.batches()).__iter__
+        return settled
 
 
 class Links(Product):

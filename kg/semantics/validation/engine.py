@@ -101,20 +101,23 @@ class Validator:
             return assumption.failing
         self._assumptions[shape] = assumption = _Assumption()
         try:
-            while True:
-                origins = (part["origin"] for part in self._results(shape, nodes, {}))
-                failing = pl.concat([assumption.failing, *origins]).unique()
-                asked = pl.concat([nodes, *assumption.asked]).unique()
-                if not assumption.asked or (len(asked), len(failing)) == (len(nodes), len(assumption.failing)):
-                    return failing
-                nodes, assumption.asked, assumption.failing = asked, [], failing
+            unsettled = nodes
+            while not unsettled.is_empty():
+                failed = pl.concat([nodes.clear(), *(part["origin"] for part in self._results(shape, unsettled, {}))])
+                assumption.failing = pl.concat([assumption.failing, failed.unique()])
+                if not assumption.asked:
+                    break
+                further = _without(pl.concat(assumption.asked).unique(), nodes)
+                nodes, assumption.asked = pl.concat([nodes, further]), [nodes.clear()]
+                unsettled = further if failed.is_empty() else _without(nodes, assumption.failing)
+            return assumption.failing
         finally:
             del self._assumptions[shape]
 
     def _results(self, shape: str, focus: pl.Series, seen: dict[str, pl.Series]) -> list[pl.DataFrame]:
         """`seen` has the nodes with which the property shapes above this one are being checked."""
         if shape in seen:
-            focus = focus.filter(~focus.is_in(seen[shape].implode()))
+            focus = _without(focus, seen[shape])
         if focus.is_empty() or self._shapes.object(shape, sh("deactivated")) == TRUE:
             return []
         if self._depth > MAX_DEPTH:
@@ -179,3 +182,7 @@ class Validator:
             return f"Shape {shown(shape)}"
         path = self._shapes.object(shape, sh("path")) or ""
         return f"The shape for {shown(path)}" if path.startswith("<") else "A shape without a name"
+
+
+def _without(nodes: pl.Series, others: pl.Series) -> pl.Series:
+    return nodes.filter(~nodes.is_in(others.implode()))

@@ -13,7 +13,7 @@ from sericin.kg.semantics.triples import merged
 from sericin.kg.semantics.validation import Report, validate
 from sericin.kg.semantics.validation.graph import Graph
 from sericin.kg.semantics.validation.validating import Part, StoredGraphs
-from sericin.kg.tasks.columns import numbered, spooled
+from sericin.kg.tasks.columns import numbered
 from sericin.kg.tasks.products import Change, Product, Stored, Stream, Target, flat_schema
 from sericin.kg.tasks.rdf.triples import Triples, triples_of
 from sericin.kg.tasks.task import Run, TaskPlugin, custom_task
@@ -101,7 +101,9 @@ class ShaclGate(_Validating):
 
     def run(self, run: Run) -> Product:
         products = [each.product for each in run.connected]
-        products[:1] = [_fixed(each, run) for each in products[:1]]
+        # What is passed on must be what was checked, and a transform may give other values when it runs again.
+        if products and isinstance(products[0], Stream):
+            products[0] = products[0].settled(run.staging)
         report = self._validate(products, run)
         run.count, run.unit = report.checked, "nodes"
         if any([*report.counts().values()][: self._severities]):
@@ -112,10 +114,3 @@ class ShaclGate(_Validating):
         if isinstance(first, Stored) and isinstance(first.dataset, RdfDataset):
             return Triples(first.context, triples_of(first, run.staging), run.staging)
         return first
-
-
-def _fixed(product: Product, run: Run) -> Product:
-    """What is passed on must be what was checked, and a transform may give other values when it runs again."""
-    if type(product) is not Stream:
-        return product
-    return spooled(product.context, run, product.schema, product.batches())
