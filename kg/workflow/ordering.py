@@ -12,11 +12,11 @@ from sericin.kg.plugins.context import PluginContext
 from sericin.kg.semantics.reconciliation.transformer import reconciles
 from sericin.kg.tasks.task import TASKS
 from sericin.kg.workflow.parameters import declared_parameters, waits_for_run
+from sericin.kg.workflow.turns import Place, Turns
 from sericin.kg.workflow.wiring import Edge, Node, Wiring
 
-# From the general to the particular, such as ("graph", iri). A shorter one stands for all that start with it.
-type Place = tuple[str, ...]
-EVERYWHERE: Place = ()
+_EVERYWHERE: Place = ()
+_VARIABLES: Place = ("variables",)
 _ALL_GRAPHS: Place = ("graph",)
 
 
@@ -31,7 +31,7 @@ def waiting_order(wiring: Wiring, project: Project) -> dict[Step, set[Step]]:
     nodes = wiring.nodes
     last: dict[str, Step] = {}
     flowing: dict[str, set[Place]] = {}  # what is read while a node's product is
-    touched: list[tuple[Step, set[Place], set[Place]]] = []
+    turns = Turns[Step]()
     waits: dict[Step, set[Step]] = {}
     for step in _in_silk_order(wiring):
         node = nodes[step.node]
@@ -43,7 +43,7 @@ def waiting_order(wiring: Wiring, project: Project) -> dict[Step, set[Step]]:
             waits[step] = {last[each] for each in node.after}
         waits[step].update(last[edge.source] for edge in pulled)
         reads = _named_places(node.task, project).union(*(flowing[edge.source] for edge in pulled))
-        writes = {EVERYWHERE} if runs_alone(node.task) else set()
+        writes = {_EVERYWHERE} if runs_alone(node.task) else set()
         if isinstance(node.task, DatasetTask):
             flowing[node.id] = set() if node.is_replaced else {node_place(node, project, reading=True)}
             writes |= {_written_place(node, pulled[0], nodes, project)} if step.written is not None else set()
@@ -52,10 +52,7 @@ def waiting_order(wiring: Wiring, project: Project) -> dict[Step, set[Step]]:
             if reads_store(node, project) or (isinstance(node.task, CustomTask) and any(map(is_graph, sources))):
                 reads.add(_ALL_GRAPHS)  # a query may name any
             flowing[node.id] = reads
-        for earlier, read, written in touched:
-            if EVERYWHERE in writes | written or _overlap(writes, read | written) or _overlap(reads, written):
-                waits[step].add(earlier)
-        touched.append((step, reads, writes))
+        waits[step] |= turns.take(step, reads | {_VARIABLES}, writes)
         last[node.id] = step
     return waits
 
@@ -151,11 +148,3 @@ def _named_places(task: Task, project: Project) -> set[Place]:
 def file_names(task: Task) -> list[str]:
     """Whatever in an operator's parameters may name a file that it reads."""
     return [value for use in plugin_uses(task) if use.kind != "dataset" for value in use.parameters.values()]
-
-
-def overlap(one: Place, other: Place) -> bool:
-    return one[: len(other)] == other[: len(one)]
-
-
-def _overlap(ones: set[Place], others: set[Place]) -> bool:
-    return any(overlap(one, other) for one in ones for other in others)

@@ -4,7 +4,7 @@ A transform or a linking task with one reader does its work while that reader pu
 """
 
 import time
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -33,7 +33,6 @@ from sericin.kg.workflow.ordering import (
     file_names,
     named_datasets,
     node_place,
-    overlap,
     runs_alone,
     waiting_order,
 )
@@ -50,6 +49,7 @@ from sericin.kg.workflow.reconfiguration import configured_values
 from sericin.kg.workflow.records import Recorder
 from sericin.kg.workflow.results import StagedRun
 from sericin.kg.workflow.side_by_side import run_side_by_side
+from sericin.kg.workflow.turns import overlap
 from sericin.kg.workflow.wiring import Edge, Node, as_workflow, wired
 from sericin.kg.workflow.writing import Writer
 
@@ -73,6 +73,10 @@ class WorkflowRun:
         self._nodes = wiring.nodes
         self._waits = waiting_order(wiring, context.project)
         self._readers = Counter(edge for node in self._nodes.values() for edge in (*node.configs, *node.edges))
+        self._followers = defaultdict[str, list[Node]](list)
+        for node in self._nodes.values():
+            for edge in node.edges:
+                self._followers[edge.source].append(node)
         self._awaited = {each for node in self._nodes.values() for each in node.after}
         writes = (self._nodes[step.node] for step in self._waits if step.written is not None)
         self._written = Counter(node_place(each, context.project) for each in writes)
@@ -107,7 +111,9 @@ class WorkflowRun:
 
     def _step(self, step: Step) -> None:
         node = self._nodes[step.node]
-        report = self._reports.setdefault(node.id, self._new_report(node))
+        if step.written is None:
+            self._reports[node.id] = self._new_report(node)
+        report = self._reports[node.id]
         context = replace(self._context, warnings=report.warnings, show_status=lambda text: self._say(node, text))
         self._say(node, "running")
         with self._recorder.working(report):
@@ -126,11 +132,8 @@ class WorkflowRun:
         report = RunReport(task_id=task.id, node_id=node.id, kind=kind_of(task), unit="entities")
         report.plugin = task.type if isinstance(task, DatasetTask | CustomTask) else ""
         report.reads = datasets(self._nodes[edge.source] for edge in (*node.configs, *node.edges))
-        report.writes = datasets(self._followers(node))
+        report.writes = datasets(self._followers[node.id])
         return report
-
-    def _followers(self, node: Node) -> list[Node]:
-        return [other for other in self._nodes.values() if any(edge.source == node.id for edge in other.edges)]
 
     def _say(self, node: Node, message: str) -> None:
         self._tell((len(self._finished) / len(self._waits), f"{node.task.metadata.label or node.id}: {message}"))
@@ -221,7 +224,7 @@ class WorkflowRun:
         """The datasets in which a node's entities end up, as they were before the run."""
         found = [node]
         for known in found:
-            for each in self._followers(known):
+            for each in self._followers[known.id]:
                 task = self._tasks.get(each.id, each.task)
                 if Edge(known.id) not in each.edges or each in found:
                     continue
@@ -249,7 +252,7 @@ class WorkflowRun:
         names_graph = any(map(is_graph, named)) or {*self.pending.graphs.graphs()} & {*task.parameters.values()}
         if names_graph or TASKS[task.type].build(task.parameters, context).reads_store:
             context = self.pending.with_graphs(context)
-        follower = next(iter(self._followers(node)), None)
+        follower = next(iter(self._followers[node.id]), None)
         run = self._custom_runs[node.id] = Run(
             staging=self._staging,
             inputs=inputs,

@@ -74,7 +74,7 @@ def wired(workflow: WorkflowTask, project: Project) -> Wiring:
 
 def replaceable(workflow: WorkflowTask, project: Project) -> tuple[list[str], list[str]]:
     """The ids of the datasets that a payload replaces: those that are read, and those that are written."""
-    written = {node.id for node in workflow.nodes if any(_data_edges(node, workflow))}
+    written = {node_id for node_id, edges in _data_edges(workflow).items() if any(edges)}
     inputs: dict[str, None] = {}
     outputs: dict[str, None] = {}
     for node in workflow.nodes:
@@ -88,9 +88,9 @@ def replaceable(workflow: WorkflowTask, project: Project) -> tuple[list[str], li
 
 
 def check_edges(workflow: WorkflowTask) -> None:
-    ids = [node.id for node in workflow.nodes]
+    ids = {node.id for node in workflow.nodes}
     for node in workflow.nodes:
-        for other in sorted({*node.inputs, *node.outputs, *node.config_inputs, *node.dependency_inputs} - {"", *ids}):
+        for other in sorted({*node.inputs, *node.outputs, *node.config_inputs, *node.dependency_inputs} - ids - {""}):
             raise InvalidInputError(
                 f"Node '{node.id}' has an edge to '{other}', which is no node of the workflow."
                 + did_you_mean(other, ids)
@@ -99,15 +99,20 @@ def check_edges(workflow: WorkflowTask) -> None:
         raise InvalidInputError(f"Dataset '{both}' cannot be both a replaceable input and a replaceable output.")
 
 
-def _data_edges(node: WorkflowNode, workflow: WorkflowTask) -> list[Edge | None]:
-    """An editor names each edge at both ends. One that only its source names takes the first open port."""
-    failing = {other.id for other in workflow.nodes if node.id in other.error_outputs}
-    edges = [Edge(source, source in failing) if source else None for source in node.inputs]
-    for other in workflow.nodes:
-        is_named = other.id in (*node.inputs, *node.config_inputs, *node.dependency_inputs)
-        if not is_named and (other.id in failing or node.id in other.outputs):
-            port = edges.index(None) if None in edges else len(edges)
-            edges[port : port + 1] = [Edge(other.id, other.id in failing)]
+def _data_edges(workflow: WorkflowTask) -> dict[str, list[Edge | None]]:
+    """By node. An editor names each edge at both ends. One that only its source names takes the first open port."""
+    nodes = {node.id: node for node in workflow.nodes}
+    failing = {(node.id, target) for node in workflow.nodes for target in node.error_outputs}
+    edges = {
+        node.id: [Edge(source, (source, node.id) in failing) if source else None for source in node.inputs]
+        for node in workflow.nodes
+    }
+    for source in workflow.nodes:
+        for node in filter(None, map(nodes.get, dict.fromkeys((*source.outputs, *source.error_outputs)))):
+            if source.id not in (*node.inputs, *node.config_inputs, *node.dependency_inputs):
+                ports = edges[node.id]
+                port = ports.index(None) if None in ports else len(ports)
+                ports[port : port + 1] = [Edge(source.id, (source.id, node.id) in failing)]
     return edges
 
 
@@ -126,12 +131,13 @@ class _Layout:
             )
         check_edges(workflow)
         workflow = self._with_error_datasets(workflow)
+        edges = _data_edges(workflow)
         followed: set[str] = set()
         for drawn in workflow.nodes:
             node = Node(
                 id=prefix + drawn.id,
                 task=self._task_at(prefix + drawn.id, drawn.task_id),
-                inputs=tuple(each and Edge(prefix + each.source, each.errors) for each in _data_edges(drawn, workflow)),
+                inputs=tuple(each and Edge(prefix + each.source, each.errors) for each in edges[drawn.id]),
                 configs=tuple(Edge(prefix + each) for each in drawn.config_inputs),
                 after=(*after, *(prefix + each for each in drawn.dependency_inputs)),
             )

@@ -1,4 +1,4 @@
-"""A run's private view of a graph, against a store to which every change is simply applied."""
+"""A run's private view of a graph and the order of its steps, each against the plain way to get it."""
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,6 +17,7 @@ from sericin.kg.store.patches import apply_in_bulk
 from sericin.kg.store.updates import Update
 from sericin.kg.tasks.products import Stored
 from sericin.kg.workflow.pending import Pending, SeenDataset
+from sericin.kg.workflow.turns import Turns, overlap
 from tests.formats.models import seeded
 
 GRAPH = NamedNode("urn:g")
@@ -98,3 +99,22 @@ def test_a_step_reads_and_the_commit_gives_what_a_store_would_hold(
     apply_in_bulk(committed, result.patch)
     assert set(committed) == set(oracle)
     assert not result.store or set(Store.read_only(str(result.store))) == set(oracle)
+
+
+places = st.frozensets(st.lists(st.sampled_from("ab"), max_size=2).map(tuple), max_size=2)
+
+
+@seeded(100)
+@given(st.lists(st.tuples(places, places), max_size=8))
+def test_a_step_waits_for_exactly_those_that_it_could_disturb(steps):
+    turns, waits = Turns(), []
+    for number, (reads, writes) in enumerate(steps):
+        clashing = {
+            earlier
+            for earlier, (read, written) in enumerate(steps[:number])
+            for ours, theirs in ((writes, read | written), (reads, written))
+            if any(overlap(one, other) for one in ours for other in theirs)
+        }
+        direct = turns.take(number, reads, writes)
+        waits.append(direct.union(*(waits[each] for each in direct)))
+        assert direct <= clashing <= waits[number]
