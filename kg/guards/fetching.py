@@ -135,9 +135,9 @@ class Answer:
     content: bytes  # empty if it went to a file
 
     def address_of(self, link: str) -> str:
-        """Where a link in this answer leads."""
+        """Where a link in this answer leads. It does not inherit a login."""
         try:
-            return urljoin(str(self.response.url), link.strip())
+            return urljoin(str(self.response.url.copy_with(userinfo=b"")), link.strip())
         except ValueError:
             raise InvalidInputError("it links to an address that is not valid.") from None
 

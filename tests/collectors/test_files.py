@@ -77,6 +77,20 @@ def test_folder(files, collector):
     assert "does not exist" in collector("filesystem", "missing").failure()
 
 
+def test_a_file_name_that_is_not_utf8_is_spelled_out(files, collector):
+    fill(files / "in", {"caf\udce9.xml": "<r>a</r>", "b\udce4d.xml": "<r>"})
+    assert collector("filesystem", "in").by_id("metadata/r") == {"caf\\udce9.xml": "a"}
+
+
+def test_failing_runs_do_not_pile_up_records(files, collector, tmp_path):
+    (files / "a.xml").write_text("<all>" + "".join(f"<r>{each} {'x' * 500}</r>" for each in range(2000)))
+    source, sizes = collector("file", "a.xml", splitOnElement="r"), []
+    for _ in range(6):
+        assert "not well-formed" in source.failure()
+        sizes += (each.stat().st_size for each in tmp_path.rglob("*.sqlite"))
+    assert sizes[-1] < 2.5 * sizes[0]
+
+
 def test_of_two_files_with_one_record_the_other_takes_over(files, collector):
     fill(files / "in", {"a.xml": "<r id='1'>a</r>", "b.xml": "<r id='1'>b</r>"})
     source = collector("filesystem", "in", metadata_identifier_path="//@id")

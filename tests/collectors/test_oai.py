@@ -330,7 +330,7 @@ def test_records_are_those_that_a_parser_finds(web, collector, encoding):
     web.answer = lambda _: page.encode(encoding)
     listed = etree.fromstring(page.encode(encoding), parser).iterfind("*/{*}record")
     live = [each for each in listed if not each[0].get("status")]
-    source = collector("oai", web.url)
+    source = collector("oai", web.url, incremental=False)
     found = [etree.fromstring(xml, parser) for _, xml in source.open().records(enveloped=False)]
     assert list(map(outline, found)) == list(map(outline, live))
     assert source.by_id("metadata/dc/#text") == {each[0][0].text: "".join(each[1].itertext()) for each in live}

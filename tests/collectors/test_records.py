@@ -130,6 +130,11 @@ def test_splitting_and_paths_agree_with_the_whole_file(files, collector, seed):
     batches = plain.read(Selection(type_uri="*"), Shape(paths=tuple(parse_path(each, {}) for each in paths)))
     rows = [list(row) for batch in batches for row in zip(*map(to_lists, batch.columns), strict=True)]
     assert source.read(*paths, selected="metadata/*") == rows
+    for position, path in enumerate(paths):  # alone, a path needs less of a record
+        assert source.read(path, selected="metadata/*") == [[row[position]] for row in rows]
+    assert source.read("metadata/item/a") == [
+        [row[2] * text.startswith(("<item", "<n:item"))] for row, text in zip(rows, texts, strict=True)
+    ]
 
 
 def test_entities_of_an_unread_dtd_are_mended_and_others_never_load(files, collector):

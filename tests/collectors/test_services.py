@@ -42,8 +42,8 @@ def sitemap(root, entry, *urls):
 
 def test_schema_org_and_bioschemas_over_sitemaps(web, collector):
     web.answer = pages = {
-        "/index": sitemap("sitemapindex", "sitemap", f"{web.url}/one", f"{web.url}/two.gz", f"{web.url}/index"),
-        "/one": sitemap("urlset", "url", f"{web.url}/tides", f"{web.url}/about"),
+        "/index": sitemap("sitemapindex", "sitemap", "/one", f"{web.url}/two.gz", f"{web.url}/index"),
+        "/one": sitemap("urlset", "url", f"{web.url}/tides", "/about", "/protein"),
         "/two.gz": gzip.compress(f"{web.url}/plain\n{web.url}/protein\n".encode()),
         "/tides": Reply(web_page(TIDES).encode("latin-1"), headers={"Content-Type": "text/html; charset=ISO-8859-1"}),
         "/about": "<html>No data</html>",
@@ -60,7 +60,7 @@ def test_schema_org_and_bioschemas_over_sitemaps(web, collector):
     assert source.read(*paths, selected="**/resource")[0] == expected
     pages["/plain"] = HTML_ERROR
     assert (source.by_id("metadata/dataset/jsonLd/name"), source.counts) == (names, (0, 0, 0, 1))
-    proteins = collector("Bioschemas", f"{web.url}/index", types="Protein")
+    proteins = collector("Bioschemas", f"http://ann:hunter2@{web.host}/index", types="Protein")
     assert proteins.by_id("metadata/jsonLd/name") == {f"{web.url}/protein#p1": "Sericin 1"}
     pages["/one"] = HTML_ERROR
     assert "/one: it is a web page" in proteins.failure()

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from hashlib import sha256
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Literal
+from urllib.parse import urlsplit
 
 from sericin.kg.datasets.collectors.protocol import PROTOCOLS
 from sericin.kg.datasets.dataset import Dataset, SourcePath, dataset
@@ -58,6 +59,10 @@ class Collector(Dataset):
 
         if not (base_url := base_url.strip()):
             raise InvalidInputError("The parameter 'baseUrl' is required.")
+        try:
+            urlsplit(base_url)
+        except ValueError:
+            raise InvalidInputError("The parameter 'baseUrl' is not a valid URL.") from None
         if not all(0 <= each < 10**6 for each in (requests_per_second or 0, retries, retry_delay, timeout)):
             raise InvalidInputError("requestsPerSecond, retries, retryDelay and timeout must be from 0 to 999,999.")
         text_finder(identifier_path, "metadata_identifier_path")

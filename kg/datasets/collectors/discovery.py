@@ -27,6 +27,7 @@ def discover(context: PluginContext, url: str) -> Offer:
     from sericin.kg.datasets.collectors._parts.xml_text import local_name
     from sericin.kg.guards.fetching import Fetcher, Manners, Patience
 
+    context.network.check_url(url)
     with Fetcher(context.network, Patience(Manners(retries=1, longest_wait=5, timeout_seconds=20)), url) as http:
         identity = {
             local_name(each): text

@@ -25,7 +25,7 @@ from sericin.kg.model.paths import Path, format_path
 from sericin.kg.plugins.context import PluginContext
 
 URI_PREFIX = "urn:record:"
-_FIRST_BATCH_BYTES, _BATCH_BYTES = 2**17, 2**21
+_FIRST_BATCH_BYTES, _BATCH_BYTES = 2**17, 2**22
 _PLACE = "A record"
 _MEMBERS = [Member("records", _PLACE, BytesIO)]
 _MAY_TOUCH_ENVELOPE = re.compile("|".join([*FIELD_NAMES, r"\*", r"\b_\b", "#text", "#position"]))
@@ -34,12 +34,13 @@ _MAY_TOUCH_ENVELOPE = re.compile("|".join([*FIELD_NAMES, r"\*", r"\b_\b", "#text
 def read_entities(
     ledger: Ledger, envelope: Envelope, context: PluginContext, selected: Path, shape: Shape, limit: int | None
 ) -> Iterator[Entities]:
-    is_bare = not any(_MAY_TOUCH_ENVELOPE.search(format_path(path)) for path in (selected, *_paths(shape)))
-    return Reading(_RecordSyntax(ledger, envelope, is_bare), _MEMBERS, "", context).entities(selected, shape, limit)
+    steps = " ".join(map(format_path, (selected, *_paths(shape))))
+    syntax = _RecordSyntax(ledger, envelope, bool(_MAY_TOUCH_ENVELOPE.search(steps)), "#" in steps or "[" in steps)
+    return Reading(syntax, _MEMBERS, "", context).entities(selected, shape, limit)
 
 
 def read_paths(ledger: Ledger, envelope: Envelope, selected: Path, depth: int, sample: int | None) -> list[SourcePath]:
-    return Outline(Documents(_RecordSyntax(ledger, envelope, False), _MEMBERS), selected, depth, sample).paths()
+    return Outline(Documents(_RecordSyntax(ledger, envelope), _MEMBERS), selected, depth, sample).paths()
 
 
 def _paths(shape: Shape) -> Iterator[Path]:
@@ -51,11 +52,16 @@ def _paths(shape: Shape) -> Iterator[Path]:
 class _RecordSyntax(XmlSyntax):
     """A node's id is its record's, and its number in the record. So other records do not change it."""
 
+    cuts_top_nodes = False
     placed_readings = frozenset({"#id", URI})
     readings = XmlSyntax.readings - {"#line", "#column"}
 
-    def __init__(self, ledger: Ledger, envelope: Envelope, is_bare: bool) -> None:
-        self._ledger, self._envelope, self._is_bare = ledger, envelope, is_bare
+    def __init__(
+        self, ledger: Ledger, envelope: Envelope, with_envelope: bool = True, with_mixed_text: bool = True
+    ) -> None:
+        """Most mappings read neither the envelope nor the text between elements, which are half of all nodes."""
+        self._ledger, self._envelope = ledger, envelope
+        self._with_envelope, self._with_mixed_text = with_envelope, with_mixed_text
 
     def rows(self, member: Member, with_places: bool) -> Iterator[pl.DataFrame]:
         return map_in_order(partial(self._nodes, with_places), _batches(self._ledger.records()))
@@ -68,10 +74,10 @@ class _RecordSyntax(XmlSyntax):
         return pl.repeat(URI_PREFIX, len(nodes), eager=True)
 
     def _nodes(self, with_ids: bool, records: list[KeptRecord]) -> pl.DataFrame:
-        if self._is_bare and not with_ids:
-            return well_formed_rows(b"".join([bare(xml) for _, _, xml in records]), _PLACE)
+        if not (self._with_envelope or with_ids):
+            return well_formed_rows(b"".join([bare(xml) for _, _, xml in records]), _PLACE, self._with_mixed_text)
         names, texts = zip(*(self._envelope.around(*record) for record in records), strict=True)
-        rows = well_formed_rows(b"".join(texts), _PLACE)
+        rows = well_formed_rows(b"".join(texts), _PLACE, self._with_mixed_text)
         if not with_ids:
             return rows
         is_top = rows["depth"].to_numpy() == 1

@@ -81,7 +81,7 @@ class Harvest:
         return parse(json_to_xml(data, exact=self._source.exact_json))
 
     def document(self, key: str, *, is_nested: bool = False) -> Document:
-        document = self.ledger.document(key, is_nested=is_nested)
+        document = self.ledger.document(_storable(key), is_nested=is_nested)
         if not self._source.incremental:
             document.version = None
         return document
@@ -126,6 +126,7 @@ class Harvest:
             self.replace(document, records, version)
 
     def _row(self, document: Document, key: str | None, xml: bytes | None, problem: str | None) -> Row:
+        key, problem = key and _storable(key), problem and _storable(problem)
         if xml is None:
             return key or problem or "", None, None, problem, None
         if self.identifier_path:
@@ -151,3 +152,8 @@ class Harvest:
     def _show(self, message: str) -> None:
         if self.context.show_status:
             self.context.show_status(message)
+
+
+def _storable(text: str) -> str:
+    """File names and JSON can hold halves of characters."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()

@@ -2,7 +2,7 @@
 
 A source is made of documents: files, addresses or paged lists. Their records are only ever appended to `found`, each
 batch in one transaction with the cursor that follows it. `current` names the records of the last complete harvest.
-It alone is read, and only `complete` changes it or deletes anything.
+It alone is read, and only `complete` changes it.
 """
 
 import json
@@ -57,6 +57,12 @@ FROM (
     FROM live WHERE checksum IS NOT NULL GROUP BY identifier
 ) AS new LEFT JOIN current AS old USING (identifier)
 """
+# Or a source that fails run after run would fill the disk.
+_DROP_ABANDONED = """
+DELETE FROM found WHERE content IN (
+    SELECT DISTINCT content FROM found EXCEPT SELECT content FROM documents EXCEPT SELECT draft FROM documents
+) AND number NOT IN (SELECT number FROM current)
+"""
 _HELD_KEYS = """
 SELECT key FROM (SELECT key, max(number), checksum, problem FROM found WHERE content = :held GROUP BY key)
 WHERE checksum IS NOT NULL OR problem IS NOT NULL
@@ -108,6 +114,7 @@ class Ledger:
             if time.time() - self._value("SELECT touched FROM state") > RESUMABLE_SECONDS:
                 self._end_harvest()
             self._harvest = self._value("SELECT harvest FROM state")
+            self._run(_DROP_ABANDONED)
             self._run("UPDATE documents SET position = NULL WHERE NOT (is_nested AND harvest IS ?)", [self._harvest])
             self._positions = count(self._value("SELECT coalesce(max(position), 0) + 1 FROM documents"))
 

@@ -21,6 +21,7 @@ class Syntax(ABC):
     placed_readings: ClassVar[frozenset[str]]  # the readings that need its line and column
     ids_are_places: ClassVar[bool]  # so that nodes far apart in one file cannot get the same id
     names_may_be_data: ClassVar[bool] = False  # as in an object that is keyed by ids
+    cuts_top_nodes: ClassVar[bool] = True  # a top node may go on in the next piece of `rows`
 
     start: Moves = ()  # from the top nodes to those that the empty selection means
     after_child: Moves = ()

@@ -64,6 +64,17 @@ class Documents:
 
     def windows(self, needs: Needs) -> Iterator[Walk]:
         """Walks that start from the selected entities, in document order."""
+        return self._mended_windows(needs) if self.syntax.cuts_top_nodes else self._whole_windows(needs.selection)
+
+    def _whole_windows(self, selection: Moves) -> Iterator[Walk]:
+        for tree in map(Tree, self.chunks()):
+            yield self._selected(tree, selection)
+
+    def _selected(self, tree: Tree, selection: Moves) -> Walk:
+        nodes, _ = distinct(Walk(self.syntax, tree, tree.tops).follow(selection).without_nulls().nodes)
+        return Walk(self.syntax, tree, nodes)
+
+    def _mended_windows(self, needs: Needs) -> Iterator[Walk]:
         waiting: deque[_Waiting] = deque()
         anchors: dict[int, _Anchor] = {}
         with closing(self.chunks()) as second_reading:
@@ -105,7 +116,7 @@ class Documents:
         orders, firsts = np.unique(others["order"].to_numpy(), return_index=True)
         before, after = firsts[orders < own["order"][0]], firsts[orders > own["order"][-1]]
         tree = Tree(pl.concat([others[before], own, others[after]]))
-        nodes, _ = distinct(Walk(self.syntax, tree, tree.tops).follow(selection).without_nulls().nodes)
+        nodes = self._selected(tree, selection).nodes
         return Walk(self.syntax, tree, nodes[(nodes >= len(before)) & (nodes < len(before) + own.height)])
 
 

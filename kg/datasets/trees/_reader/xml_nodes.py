@@ -49,11 +49,11 @@ def xml_rows(member: Member, with_places: bool) -> Iterator[pl.DataFrame]:
         yield from _plain_rows(text) if prolog and not (prolog["declarations"] or is_small) else ParsedXml(text).rows()
 
 
-def well_formed_rows(elements: bytes, place: str) -> pl.DataFrame:
-    """For whole elements in UTF-8 that a parser has written, and that need no check."""
+def well_formed_rows(elements: bytes, place: str, with_mixed_text: bool = True) -> pl.DataFrame:
+    """For whole elements in UTF-8 that a parser has checked. Text that follows an element may be left out."""
     text = SourceText(BytesIO(), "utf-8", place, with_places=False)
     text.pending = elements
-    return _rows(text, *_markup(elements, ended=True), depth=0)[0]
+    return _rows(text, *_markup(elements, ended=True), 0, with_mixed_text)[0]
 
 
 def _encoding(start: bytes, place: str) -> str:
@@ -142,7 +142,9 @@ def _section_ends(text: bytes, starts: list[int]) -> list[int]:
     return ends
 
 
-def _rows(text: SourceText, markup: _Markup, size: int, depth: int) -> tuple[pl.DataFrame, int]:
+def _rows(
+    text: SourceText, markup: _Markup, size: int, depth: int, with_mixed_text: bool = True
+) -> tuple[pl.DataFrame, int]:
     """The nodes of the markup, and how many elements are open after it."""
     data = np.frombuffer(text.pending, np.uint8)
     starts, ends = markup.starts, markup.ends
@@ -173,7 +175,8 @@ def _rows(text: SourceText, markup: _Markup, size: int, depth: int) -> tuple[pl.
     values = slices(text.pending, quotes + 1, markup.closing_quotes[attributes])
     values = changed(values, values.str.contains("[\t\n]"), lambda spread: spread.str.replace_all("[\t\n]", " "))
 
-    tails = np.flatnonzero(~opens & (text_ends > ends) & (depths_after > 0))
+    has_tail = ~opens if with_mixed_text else ~(is_element | is_end_tag)
+    tails = np.flatnonzero(has_tail & (text_ends > ends) & (depths_after > 0))
     texts = pl.concat([element_texts, values, slices(text.pending, ends[tails], text_ends[tails])])
     if b"&" in text.pending:
         texts = changed(texts, texts.str.contains("&", literal=True), _with_references_resolved)
