@@ -59,14 +59,15 @@ def plan_records(plan: EntityPlan, table: Table, above: Names = frozenset(), val
     properties, triggers = [], []
     objects: list[RecordPlan | None] = []
     for each in plan.properties:
+        target = replace(each.target, single=False)  # one record with several values must not fail the batch
         for rule in each.rules:
             if isinstance(rule, RulePlan):
-                properties.append(PropertyPlan(each.target, (rule,)))
+                properties.append(PropertyPlan(target, (rule,)))
                 triggers.append(parameters(rule) - above - keys)
                 objects.append(None)
             else:
                 inner = plan_records(rule, table, above | keys, value)
-                properties.append(PropertyPlan(each.target, (inner.plan,)))
+                properties.append(PropertyPlan(target, (inner.plan,)))
                 triggers.append(inner.own_keys or inner.content)
                 objects.append(inner)
     return RecordPlan(replace(plan, properties=tuple(properties)), keys, keys - above, tuple(triggers), tuple(objects))

@@ -10,7 +10,7 @@ import polars as pl
 from sericin.kg.datasets.absorb import AbsorbDataset, Record
 from sericin.kg.datasets.rdf.ntriples import check_schema
 from sericin.kg.datasets.rdf.terms import joined, nodes, terms
-from sericin.kg.frames.columns import Column, flatten, is_single, narrowed, regroup, to_lists
+from sericin.kg.frames.columns import Column, counts, flatten, is_single, narrowed, regroup, to_lists
 from sericin.kg.frames.entities import Entities
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.mapping import MappingTarget
@@ -127,7 +127,11 @@ class _Outcome:
             self.upsert(child, nested, [rows[parent] for parent in nested.parents])
 
     def _values(self, node: RecordPlan, position: int, entities: Entities, rows: Sequence[int]) -> list[list[str]]:
-        values = _terms(entities.columns[position], node.plan.properties[position].target)
+        column, each = entities.columns[position], node.plan.properties[position]
+        values, rule = _terms(column, each.target), each.rules[0].rule
+        if rule.target and rule.target.single:
+            for at in (counts(column) > 1).arg_true():
+                self.errors.setdefault(rows[at], f"Rule '{rule.id}' gives several values, but its target takes one.")
         if (inner := node.objects[position]) is None:
             return values
         return [[] if inner.missing_keys(self.records[row]) else own for row, own in zip(rows, values, strict=True)]

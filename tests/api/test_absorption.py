@@ -256,11 +256,13 @@ def test_a_bad_request_harms_none_that_shares_its_commit(project):
     space = Space(project)
     words = complex_rule(apply("tokenize", "word"), EX + "word", isAttribute=True)
     space.mapping("put", "id:Integer,word:String", rules(CUSTOMER, words))
-    sent = ["one", "two words", 3] * 12
+    space.mapping("slip", "id:Integer,word:String", rules(CUSTOMER, direct("wrod", EX + "word")))
+    sent = [("put", "one"), ("put", "two words"), ("slip", "one")] * 12
     with ThreadPoolExecutor(12) as clients:
-        answers = list(clients.map(lambda at: space.push("put", id=at, word=sent[at]), range(len(sent))))
+        answers = list(clients.map(lambda at: space.push(sent[at][0], id=at, word=sent[at][1]), range(len(sent))))
     assert [each.status_code for each in answers] == [200, 400, 400] * 12
     assert len({each.json()["transactionTime"] for each in answers[::3]}) == 12
+    assert refused(space.batch(("put", {"id": 1}), ("put", {"id": 2, "word": "a b"}))).startswith("Item 2 (put): Rule")
     assert space.triples() == {(f"customer/{at}", "word", "one") for at in range(0, 36, 3)}
 
 

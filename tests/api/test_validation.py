@@ -9,7 +9,7 @@ import pytest
 from pyoxigraph import RdfFormat
 
 from sericin.kg.model.names import SHACL
-from tests.api.test_journeys import DATA, PV, products, sample
+from tests.api.test_journeys import DATA, PV, sample
 from tests.driver import Server, direct, nested, ok, rules, triples
 from tests.reference import needs_shared
 from tests.workflows.support import chain, custom, draw, failure, lines, node, run
@@ -192,7 +192,11 @@ def test_drafts_accept_the_data_that_they_come_from_and_no_worse(people):
 
 @needs_shared
 def test_shapes_find_the_products_whose_manager_is_unknown(project):
-    product_graph, _ = products(project)
+    product_graph, manager = project.graph_dataset("productGraph"), rules(DATA + "person/{ProductManager}")
+    properties = direct("Weigth", PV + "weight_g", "Int"), nested("", PV + "hasProductManager", manager)
+    products = rules(DATA + "product/{ProductID}", *properties, types=[PV + "Hardware"])
+    project.transform("mapProducts", sample(project, "products.xlsx", "excel"), products, output="productGraph")
+    project.run("mapProducts")
     draft = ok(project.http.get(f"/transform/tasks/{project.id}/mapProducts/shapes?profile=true")).text
     assert validated(project, draft, graph=product_graph).json()["summary"] == "No violation in 1,000 nodes"
 

@@ -106,7 +106,10 @@ def test_a_shape_may_refer_to_itself(check):
     shapes = """:Person sh:targetSubjectsOf :knows ;
         sh:property [ sh:path :name ; sh:minCount 1 ], [ sh:path :knows ; sh:node :Person ] ."""
     data = " ".join(f":{a} :name 'x' ; :knows :{b} ." for a, b in ["ab", "bc", "cd", "xy", "yx"])
-    assert failing(check(data, shapes)) == ["a", "b", "c"]
+    report = check(data, shapes)
+    assert failing(report) == ["a", "b", "c"]
+    [message] = report.table().filter(focusNode=EX + "c")["message"]
+    assert message == f"The value must conform to <{EX}Person>. At <{EX}name>: It must have at least 1 value."
 
 
 @pytest.mark.parametrize(

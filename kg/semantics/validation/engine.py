@@ -49,6 +49,7 @@ class Validator:
     def __init__(self, data: Graph, shapes: Graph) -> None:
         self._data, self._shapes, self._queries = data, shapes, Queries(data, shapes)
         self._assumptions: dict[str, _Assumption] = {}
+        self._explaining: set[str] = set()
         self._depth = 0
 
     def report(self) -> Report:
@@ -148,11 +149,26 @@ class Validator:
                         error if isinstance(error, _ShapeError) else InvalidInputError(f"sh:{name}: {error}")
                     ) from None
                 if findings and findings[0].height:
-                    yield findings[0].with_columns(
+                    found = findings[0].with_columns(
                         component=pl.lit(sh(f"{name[0].upper()}{name[1:]}ConstraintComponent")),
                         messages=pl.lit(own_messages or [str(Literal(findings[1]))]),
                     )
+                    yield self._with_causes(found, parameter) if name == "node" and not own_messages else found
         yield from self._queries.findings(check)
+
+    def _with_causes(self, found: pl.DataFrame, shape: str) -> pl.DataFrame:
+        """That a value fails a nested shape says little, so the message goes on with the first thing wrong there."""
+        if self._assumptions or shape in self._explaining:
+            return found
+        self._explaining.add(shape)
+        inner = pl.concat([_FOUND.to_frame(), *self._results(shape, found["value"].unique(), {})])
+        self._explaining.remove(shape)
+        place = pl.when(pl.col("path").str.starts_with("<")).then(" At " + pl.col("path") + ":").otherwise(pl.lit(""))
+        cause = place + " " + pl.col("messages").list.first().str.extract('^"(.*)"[^"]*$')
+        causes = inner.unique("origin", keep="first").select(value="origin", cause=cause)
+        message = pl.col("messages").list.first().str.strip_suffix('"') + pl.col("cause").fill_null("") + '"'
+        found = found.join(causes, "value", "left", maintain_order="left")
+        return found.with_columns(messages=pl.concat_list(message)).drop("cause")
 
     def _of_properties(self, check: Check, seen: dict[str, pl.Series]) -> Iterator[pl.DataFrame]:
         for shape in self._shapes.objects(check.shape, sh("property")):
