@@ -265,9 +265,10 @@ class WorkflowRun:
         product = TASKS[task.type].build(task.parameters, context).run(run)
         self._writer.shared.forget(each.name for each in run.changes if isinstance(each, StagedFile | StagedRemoval))
         self.pending.add(run.changes, task.id)
-        if type(product) is Stream:
+        is_own = all(each.product is not product for each in run.connected)
+        if is_own and type(product) is Stream:
             product = Stream(product.context, product.schema, self._flow(node, report, product.batches))
-        elif product and not self._readers[Edge(node.id)]:
+        elif is_own and product and not self._readers[Edge(node.id)]:
             deque(product.batches(), maxlen=0)  # for its count and its errors
         self._products[Edge(node.id)] = product
         report.count, report.unit = run.count, run.unit
