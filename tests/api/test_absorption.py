@@ -243,6 +243,16 @@ def test_only_what_was_sent_is_replaced(project):
     assert ("customer/1", "label", "Shop") in space.triples()
 
 
+def test_a_rule_may_look_values_up_in_the_store(space):
+    colour = f'<{EX}red> a <{EX}Colour> ; <http://www.w3.org/2000/01/rdf-schema#label> "Crimson"'
+    ok(space.http.post("/sparql", data={"update": f"INSERT DATA {{ GRAPH <{space.graph}> {{ {colour} }} }}"}))
+    looked_up = complex_rule(apply("reconcile", "colour", type=EX + "Colour"), EX + "colour", "Uri")
+    space.mapping("paint", "id:String,colour:String", rules(CUSTOMER, looked_up))
+    ok(space.push("paint", id="1", colour="crimson"))
+    assert "Nothing is named 'mauve'" in refused(space.push("paint", id="1", colour="mauve"))
+    assert ("customer/1", "colour", "red") in space.triples()
+
+
 def test_no_run_clears_what_was_pushed(space):
     ok(space.push("put", id="1"))
     project = space.project
