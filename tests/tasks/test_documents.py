@@ -102,6 +102,7 @@ def with_stylesheet(project, text, source="<r> <a>é€</a> </r>"):
 def test_a_stylesheet_uses_the_projects_files_and_keeps_its_settings(project):
     project.upload("codes and more.xml", "<c>code</c>")
     variable = """<xsl:variable name="code" select="concat(doc('../codes%20and%20more.xml'), name(/*))"/>"""
+    variable += '<xsl:template name="größe"><größe/></xsl:template>'
     project.upload("lib/part.xsl", stylesheet("", variable))
     top = '<xsl:import href="../lib/part.xsl"/><xsl:strip-space elements="*"/><xsl:output encoding="ISO-8859-1"/>'
     body = value_of("concat($code, .)") + "<xsl:message>halfway</xsl:message>"

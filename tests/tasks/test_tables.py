@@ -201,7 +201,8 @@ def test_sql_query_explains_errors_and_reads_no_files(project, tmp_path, command
     assert message in failure(project)
 
 
-UNITS = "# yarn\nDenier, true, den, g/(9.km)\nDozen grams, false, dzg, 12.g, dozen\nNo metre, false, m, 2.s"
+UNITS = "# yarn\nname;override;symbol;formula\n\nDenier;true;den;g/(9.km)\n"
+UNITS += "Dozen grams, false, dzg, 12.g, dozen\nNo metre, false, m, 2.s"
 
 
 @pytest.mark.parametrize(

@@ -123,7 +123,7 @@ class _Transformation:
             raise InvalidInputError(f"File '{name}': the XML is not well-formed: {error.msg}") from None
         root.set("{http://www.w3.org/XML/1998/namespace}base", self._address(name))
         self._files[name] = self._staging.new_file()
-        self._files[name].write_bytes(b"\n" * (root.sourceline - 1) + etree.tostring(root))  # type: ignore[operator]
+        self._files[name].write_bytes(b"\n" * (root.sourceline - 1) + etree.tostring(root, encoding="utf-8"))  # type: ignore[operator]
         if name == self._name and re.fullmatch(r"[\w.-]+", mode := root.get("default-mode", "")):
             self._mode = mode
         for output in root.iterchildren(f"{{{_XSL}}}output"):

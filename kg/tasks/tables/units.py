@@ -38,9 +38,12 @@ class _Units:
     def __init__(self, configuration: str) -> None:
         self._own: dict[str, _Formula] = {}
         for number, line in enumerate(configuration.splitlines(), 1):
-            if line.strip() and not line.lstrip().startswith("#"):
+            row = csv.reader([line[:2000]], delimiter=max(",;\t", key=line.count), skipinitialspace=True)
+            cells = [cell.strip() for cell in next(row)]
+            is_header = "override" in map(str.lower, cells[1:2])
+            if any(cells) and not cells[0].startswith("#") and not is_header:
                 with located(f"Line {number} of the units"):
-                    self._define([cell.strip() for cell in next(csv.reader([line], skipinitialspace=True))])
+                    self._define(cells)
 
     def find(self, text: str) -> Unit | None:
         formula = (

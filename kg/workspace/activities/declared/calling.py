@@ -2,6 +2,7 @@
 
 from sericin.kg.model.reports import RunReport
 from sericin.kg.workspace.activities import Run, activity
+from sericin.kg.workspace.activities.declared.workflows import execute_workflow
 
 
 @activity(
@@ -14,11 +15,4 @@ from sericin.kg.workspace.activities import Run, activity
 )
 def execute_rest_task(run: Run) -> RunReport:
     """Sends the task's requests. The answers are not kept."""
-    return run.workspace.runner.run_workflow(
-        run.project_id,
-        run.task_id,
-        run.progress,
-        run.cancellation,
-        variables=run.request.variables,
-        publish=run.publish,
-    )
+    return execute_workflow(run)
