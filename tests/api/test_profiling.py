@@ -77,6 +77,8 @@ def test_a_nested_type_and_a_class_are_profiled(project):
     found, paths = schema_class(project, "people", "/person")
     assert found["keyCandidates"] == ["@id", "name"]
     assert paths["age"]["profilingInfo"]["datatypeProfile"]["gapCount"] == 1
+    unknown = project.http.get(f"/profiling/schemaClass/{project.id}/people?typePath=persn")
+    assert (unknown.status_code, "'person'" in unknown.text) == (404, True)
     project.source("things.ttl", b"<urn:a> a <urn:T>; <urn:n> 1, 2 . <urn:b> a <urn:T> .", "file")
     numbers = schema_class(project, "things", "urn:T")[1]["<urn:n>"]["profilingInfo"]["datatypeProfile"]
     assert (numbers["count"], numbers["gapCount"], numbers["maxValuesPerEntity"], numbers["mean"]) == (2, 1, 2, 1.5)

@@ -16,6 +16,7 @@ from sericin.kg.semantics.vocabularies.catalog import Catalog
 
 MIN_CONFIDENCE = 0.2
 _TAKEN = 0.85  # what is left of a match whose property suits another path better
+_CLEAR_IN_PART = 0.63
 _NESTED = 0.6  # for a name alone, where it belongs to a nested object
 _REFERENCE_WORDS = frozenset(words("name identifier code url"))
 _GIVEN, _FAMILY, _NAME = words("given name"), words("family name"), words("name")
@@ -48,7 +49,7 @@ def match_properties(
 ) -> list[Match]:
     """The best first. With no classes, all properties are candidates."""
     matcher = PropertyMatcher(class_targets(catalog, classes, values_only=values_only), class_words(catalog, classes))
-    return _shared_out(matcher.matches(paths, precedents))
+    return _shared_out(_gathered_in_parts(matcher.matches(paths, precedents)))
 
 
 class PropertyMatcher:
@@ -126,7 +127,7 @@ class PropertyMatcher:
                     score = sense.weight * other.weight * likeness(sense.words, other.words, spare, implied) ** 1.5
                     # Sharing no more than the word for the rows says little.
                     score *= 0.8 if set(sense.words) & set(other.words) <= self._own | target.spare | GLUE else 1
-                    score *= 0.85 if sense.means and other.means else 1
+                    score *= 0.8 if sense.means and other.means else 1
                     # A property of a part needs more than a word in common.
                     if score > best and (not target.link or set(other.words) - implied - GLUE <= set(sense.words)):
                         best, how = score, replace(sense, means=sense.means | other.means)
@@ -184,6 +185,18 @@ def _settle_person_names(columns: Sequence[_Column]) -> None:
     for column in meaning(_NAME) if bool(given) != bool(family) else ():
         if column.values.are_single_words or (family and spelled_words(column.profile.name) != ("name",)):
             column.senses = [Sense(_FAMILY if given else _GIVEN, 0.95, frozenset({"related word"}))]
+
+
+def _gathered_in_parts(matches: Sequence[Match]) -> list[Match]:
+    """Beside a postal code, a town belongs to the address."""
+    clear = [each for each in matches if each.target.link and each.confidence > _CLEAR_IN_PART]
+    paths = defaultdict[str, set[Path]](set)
+    for each in clear:
+        paths[each.target.iri].add(each.path)
+    gathered = {id(each) for each in clear if len(paths[each.target.iri]) > 1}
+    return [
+        replace(each, confidence=1 - (1 - each.confidence) * 0.55) if id(each) in gathered else each for each in matches
+    ]
 
 
 def _shared_out(matches: Iterable[Match]) -> list[Match]:

@@ -82,10 +82,9 @@ class RuleMaker:
             values.are_single_words and (values.have_digits or "email" in values.shapes)
         )
         kinds = [each for iri in classes for each in (iri, *self.catalog.descendants(iri))] if is_key else []
+        kind = local_name(classes[0] if len(classes) == 1 else wanted.property)
         known = next((self.entity_prefixes[each] for each in kinds if each in self.entity_prefixes), "")
-        prefix = (
-            wanted.entity_prefix or known or f"{self.base}{form_encode(local_name((classes or [wanted.property])[0]))}/"
-        )
+        prefix = wanted.entity_prefix or known or f"{self.base}{form_encode(kind)}/"
         if profile.separator or profile.most_per_entity > 1:
             items = _applied("urlEncode", self._read(profile, profile.separator))
             operator = _applied("concat", _applied("constant", value=prefix), items)

@@ -25,7 +25,7 @@ def _place_and_language_names() -> tuple[frozenset[str], frozenset[str], frozens
     locales = [Locale(each) for each in ("en", "de", "fr", "es")]
     countries = {name.casefold() for each in locales for code, name in each.territories.items() if str(code).isalpha()}
     languages = {name.casefold() for each in locales for code, name in each.languages.items() if len(code) == 2}
-    countries |= {"usa", "uk", *(code for code in locales[0].territories if code.isalpha())}
+    countries |= {"usa", "uk", *(code for code in map(str, locales[0].territories) if code.isalpha())}
     return frozenset(countries), frozenset(languages | {"en", "de", "fr", "es", "it"}), frozenset(locales[0].currencies)
 
 

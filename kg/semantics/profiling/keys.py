@@ -151,10 +151,13 @@ def _refers_by_name(source: _Side, target: _Side) -> bool:
     def letters(text: str) -> str:
         return re.sub(r"[\W_]", "", text.casefold())
 
-    name = letters(source.profile.name)
+    def noun(table: str) -> str:
+        return re.sub("(?:ies|e?s|e|y)$", "", letters(step_name(table).rpartition("/")[2].partition(".")[0]))
+
+    own_name = letters(source.profile.name)
     if source.table == target.table:
-        return target.is_first_key and bool(re.search("parent|manager|reportsto|supervisor", name))
-    tables = [re.sub("(?:ies|es|s|y)$", "", letters(step_name(each).rpartition("/")[2])) for each in target.table]
-    if any(len(table) > 2 and table in name for table in tables):
+        return target.is_first_key and bool(re.search("parent|manager|reportsto|supervisor", own_name))
+    tables = [name for each in target.table if len(name := noun(each)) > 2]
+    if any(table in own_name for table in tables) or (source.is_first_key and noun(source.table[1]) in tables):
         return is_named_as_key(source.profile) or is_named_as_key(target.profile)
-    return name == letters(target.profile.name) and len(name) > 4 and not source.is_first_key
+    return own_name == letters(target.profile.name) and len(own_name) > 4 and not source.is_first_key

@@ -7,7 +7,7 @@ import polars as pl
 
 from sericin.kg.datasets.dataset import Dataset, SourcePath, open_dataset
 from sericin.kg.datasets.trees.datasets import TreeDataset
-from sericin.kg.model.errors import InvalidInputError, located
+from sericin.kg.model.errors import InvalidInputError, NotFoundError, did_you_mean, located
 from sericin.kg.model.paths import format_path, parse_path
 from sericin.kg.model.tasks import DatasetTask, Selection
 from sericin.kg.plugins.context import PluginContext
@@ -41,7 +41,11 @@ def normal_type(context: PluginContext, dataset_id: str, type_uri: str) -> str:
 def profile_one_type(context: PluginContext, dataset_id: str, type_uri: str, limits: Limits) -> TypeProfile:
     type_uri = normal_type(context, dataset_id, type_uri)
     with located(f"Dataset '{dataset_id}'"):
-        return profile_type(dataset_of(context, dataset_id), type_uri, limits).profile
+        dataset = dataset_of(context, dataset_id)
+        profile = profile_type(dataset, type_uri, limits).profile
+        if type_uri and not profile.entities and type_uri not in (types := dataset.types()):
+            raise NotFoundError(f"there is no type '{type_uri}'." + did_you_mean(type_uri, types))
+    return profile
 
 
 def profile_dataset(

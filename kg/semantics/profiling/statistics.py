@@ -59,6 +59,8 @@ def describe(source_path: SourcePath, tally: ValueTally, entities: int) -> PathP
 
 def most_frequent(counts: pl.DataFrame, limit: int = TOP_VALUES) -> tuple[Frequency, ...]:
     """Values of one count are in alphabetical order."""
+    if counts.height > limit and counts["count"].max() == 1:
+        return tuple(Frequency(value[:SHOWN_LENGTH], 1) for value in counts["value"].bottom_k(limit).sort())
     top = counts.lazy().top_k(limit, by=["count", "value"], reverse=[False, True]).collect(engine="streaming")
     top = top.sort("count", "value", descending=[True, False]).select("value", "count")
     return tuple(Frequency(value[:SHOWN_LENGTH], count) for value, count in top.iter_rows())

@@ -16,6 +16,7 @@ from sericin.kg.transform.stream import read_nodes
 
 COUNTS = pl.Schema({"value": pl.String, "count": pl.Int64})
 _PENDING_CELLS = 20_000_000
+_GLANCE = 5000
 _BLANK = r"^\s*$"
 
 
@@ -37,14 +38,24 @@ class ValueTally:
             column = column.explode()
         self._pending.append(column)
 
+    def compact(self) -> None:
+        """Counts what is pending, unless that would save little memory."""
+        values = pl.concat(self._pending)
+        if values.to_frame().select(pl.all().approx_n_unique()).item() * 2 < values.count():
+            self.counts()
+
     def counts(self) -> pl.DataFrame:
         """Each distinct value that is not blank, in no order, and how often it occurs."""
         if self._pending:
             values, self._pending = pl.concat(self._pending).drop_nulls().alias("value"), []
+            spread = values.gather_every(-(-len(values) // self.sample_size) or 1)
             if len(self.sample) < self.sample_size:
-                spread = values.gather_every(-(-len(values) // self.sample_size) or 1)
                 self.sample.extend(spread.filter(~spread.str.contains(_BLANK)))
-            query = values.to_frame().lazy().group_by("value").agg(count=pl.len().cast(pl.Int64))
+            query = values.to_frame().lazy()
+            if _are_distinct(values.head(_GLANCE)) and _are_distinct(values):
+                query = query.with_columns(count=pl.lit(1, pl.Int64))
+            else:
+                query = query.group_by("value").agg(count=pl.len().cast(pl.Int64))
             if self._counts.height:
                 query = pl.concat([self._counts.lazy(), query]).group_by("value").sum()
             # The streaming engine counts strings twice as fast.
@@ -55,6 +66,13 @@ class ValueTally:
     @property
     def filled_entities(self) -> int:
         return int(self.counts()["count"].sum()) - self._surplus
+
+
+def _are_distinct(values: pl.Series) -> bool:
+    """Sorting hashes is quicker than grouping. A collision only sends the values the slower way."""
+    hashes = values.hash().to_numpy(writable=True)
+    hashes.sort()
+    return bool((hashes[1:] != hashes[:-1]).all())
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +96,7 @@ def tally_paths(
         if (pending := pending + batch.height * len(tallies)) > _PENDING_CELLS:
             pending = 0
             for tally in tallies.values():
-                tally.counts()
+                tally.compact()
         if deadline is not None and time.monotonic() > deadline:
             return Tallies(entities, False, tallies)
     return Tallies(entities, limits.entities is None or entities < limits.entities, tallies)
