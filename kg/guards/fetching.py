@@ -174,7 +174,7 @@ class Fetcher:
         login = basic_login(unquote(parts.username), unquote(parts.password or "")) if parts.username else {}
         client = self._guard.http_client(self._origin, {**login, **self._headers}, manners.checks_certificates)
         client.headers["User-Agent"] = "Sericin"
-        client.timeout = min(manners.timeout_seconds, manners.total_seconds)  # type: ignore[assignment]
+        client.timeout = min(manners.timeout_seconds, manners.total_seconds)
         client.timeout.connect = min(manners.connect_seconds or manners.timeout_seconds, manners.total_seconds)
         client.event_hooks["request"].append(lambda request: self._patience.await_turn(request.url.host))
         return client

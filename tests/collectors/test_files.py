@@ -205,6 +205,8 @@ def test_dump_keeps_finished_records(files, collector):
     assert source.read("metadata/datasets/omicsType") == [[["Genomics"]]]
     (files / "dump.gz").write_bytes(gzip.compress(lines[:50].encode()))
     assert "line 1: the JSON is not valid" in source.failure()
+    (files / "dump.gz").write_bytes(b"")
+    assert "it is empty" in source.failure()
 
 
 def test_full_texts(web, files, collector):

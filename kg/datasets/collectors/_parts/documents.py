@@ -27,6 +27,7 @@ MAX_RECORD_BYTES = MAX_ANSWER_BYTES
 GONE = (404, 410)
 _NOT_MODIFIED = 304
 _PREVIEW_BYTES = 2**22
+_EMPTY = "it is empty."  # more likely a failed export than a source that has lost all its records
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +99,8 @@ def obtain(harvest: Harvest, address: str) -> File:
 def _obtain(harvest: Harvest, address: str, known: str | None, only_first: int | None) -> tuple[File, str | None]:
     if not is_remote(address):
         name = local_name(address)
-        path = harvest.context.files.existing(name)
+        if not (path := harvest.context.files.existing(name)).stat().st_size:
+            raise InvalidInputError(f"File '{name}': {_EMPTY}")
         return File.of(harvest, name, path), file_version(path)
     path = harvest.scratch / sha256(address.encode()).hexdigest()
 
@@ -106,8 +108,8 @@ def _obtain(harvest: Harvest, address: str, known: str | None, only_first: int |
         if answer.response.status_code == _NOT_MODIFIED:
             return known
         with path.open("rb") as file:
-            if is_html(file.read(4096)):
-                raise PassingError(f"{WEB_PAGE}.")
+            if not (start := file.read(4096)) or is_html(start):
+                raise PassingError(f"{WEB_PAGE}." if start else _EMPTY)
             file.seek(0)
             return version_of(answer, file_digest(file, sha256).hexdigest())
 

@@ -80,7 +80,7 @@ def _trust(client: paramiko.SSHClient, name: str, host_key: str, known_hosts: Pa
                 client.get_host_keys().add(name, kind, paramiko.PKey.from_type_string(kind, b64decode(text)))
         if known_hosts and not words:
             client.load_system_host_keys(str(known_hosts))
-    except ValueError, paramiko.SSHException, paramiko.UnknownKeyType, paramiko.hostkeys.InvalidHostKey:
+    except ValueError, paramiko.SSHException, paramiko.pkey.UnknownKeyType, paramiko.hostkeys.InvalidHostKey:
         raise RefusalError("hostKey or knownHostsFile holds a key that cannot be read.") from None
 
 

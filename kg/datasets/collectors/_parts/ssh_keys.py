@@ -5,6 +5,7 @@ import re
 from base64 import b64decode
 from hashlib import sha1
 from io import StringIO
+from typing import Any
 
 import paramiko
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -17,7 +18,7 @@ from sericin.kg.model.errors import InvalidInputError
 
 type _Key = rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey | ed25519.Ed25519PrivateKey
 
-_CURVES = {"nistp256": ec.SECP256R1, "nistp384": ec.SECP384R1, "nistp521": ec.SECP521R1}
+_CURVES = {"nistp256": ec.SECP256R1(), "nistp384": ec.SECP384R1(), "nistp521": ec.SECP521R1()}
 _MAX_ARGON2_WORK = 2**24  # kilobytes times passes; PuTTY's own keys take about a hundredth
 _WRONG = "it is damaged, or its passphrase is missing or wrong."
 _UNUSUAL = "it is not an RSA, ECDSA or Ed25519 key."
@@ -45,7 +46,7 @@ def load_key(data: bytes, passphrase: str) -> paramiko.PKey:
         return paramiko.Ed25519Key.from_private_key(StringIO(text.decode()))
     if isinstance(key, rsa.RSAPrivateKey):
         return paramiko.RSAKey(key=key)
-    return paramiko.ECDSAKey(vals=(key, key.public_key()))  # type: ignore[arg-type]
+    return paramiko.ECDSAKey(vals=(key, key.public_key()))
 
 
 def _pem_key(data: bytes, passphrase: bytes) -> object:
@@ -87,7 +88,7 @@ def _putty_secrets(fields: dict[str, str], passphrase: bytes, is_old: bool) -> t
     memory, passes, lanes = (int(fields[f"Argon2-{name}"]) for name in ("Memory", "Passes", "Parallelism"))
     if memory * passes > _MAX_ARGON2_WORK or memory > 2**20:
         raise InvalidInputError("its passphrase would take too long to check.")
-    flavour = {"Argon2id": argon2.Argon2id, "Argon2i": argon2.Argon2i, "Argon2d": argon2.Argon2d}[
+    flavour: Any = {"Argon2id": argon2.Argon2id, "Argon2i": argon2.Argon2i, "Argon2d": argon2.Argon2d}[
         fields["Key-Derivation"]
     ]
     salt = bytes.fromhex(fields["Argon2-Salt"])
@@ -100,7 +101,7 @@ def _key_of(public: paramiko.Message, private: paramiko.Message) -> _Key:
     if kind == "ssh-ed25519":
         return ed25519.Ed25519PrivateKey.from_private_bytes(private.get_string().ljust(32, b"\0"))
     if kind.startswith("ecdsa-sha2-"):
-        return ec.derive_private_key(private.get_mpint(), _CURVES[public.get_text()]())
+        return ec.derive_private_key(private.get_mpint(), _CURVES[public.get_text()])
     if kind != "ssh-rsa":
         raise InvalidInputError(_UNUSUAL)
     numbers = rsa.RSAPublicNumbers(public.get_mpint(), public.get_mpint())

@@ -38,11 +38,12 @@ def is_html(data: bytes) -> bool:
 
 
 def parse(data: bytes) -> Element:
+    parser: etree.XMLParser = etree.XMLParser(**PARSING)
     try:
-        return etree.fromstring(data, etree.XMLParser(**PARSING))
+        return etree.fromstring(data, parser)
     except etree.XMLSyntaxError:
         try:
-            return etree.fromstring(b"".join(mended(data)), etree.XMLParser(**PARSING))
+            return etree.fromstring(b"".join(mended(data)), parser)
         except etree.XMLSyntaxError as error:
             raise ill_formed(error) from None
 

@@ -86,7 +86,10 @@ def tar_archive() -> Collect:
     """One record for each file of a local or remote tar archive, named by its path there."""
 
     def entries(file: File) -> Iterator[tuple[str, IO[bytes]]]:
-        with file.member.open() as unpacked, tarfile.open(fileobj=unpacked, mode="r|", stream=True) as archive:
+        with (
+            file.member.open() as unpacked,
+            tarfile.open(fileobj=unpacked, mode="r|", stream=True) as archive,  # type: ignore[call-overload]
+        ):
             for entry in archive:
                 if entry.isfile() and not is_clutter(entry.name) and (stream := archive.extractfile(entry)):
                     yield entry.name.encode(errors="replace").decode().removeprefix("./"), stream

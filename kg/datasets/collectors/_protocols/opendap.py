@@ -51,8 +51,8 @@ def _datasets(catalog: Element) -> Iterator[tuple[Element, str]]:
                 bases.setdefault(service.get("name"), part.get("base", ""))
     for dataset in catalog.iter("{*}dataset"):
         for access in (dataset, *dataset.iterfind("{*}access")):
-            service = _service_name(access)
-            base = bases.get(service) if service else next(iter(bases.values()), None)
+            name = _service_name(access)
+            base = bases.get(name) if name else next(iter(bases.values()), None)
             if base is not None and (path := access.get("urlPath")):
                 yield dataset, base + path.removeprefix("/") if base.endswith("/") else base + path
                 break

@@ -13,7 +13,7 @@ from sericin.kg.datasets.excel.reader import open_workbook, sheet_names
 from sericin.kg.datasets.excel.workbooks import ExcelDataset
 from sericin.kg.datasets.tables import Table
 from sericin.kg.model.errors import InvalidInputError, did_you_mean
-from sericin.kg.plugins.parameters import Named
+from sericin.kg.plugins.parameters import FileName, Named
 
 
 @protocol("httpCSV", "Remote CSV file", "Tables")
@@ -28,7 +28,9 @@ def csv_file(
 
     def read(harvest: Harvest, file: File) -> Iterator[Record]:
         def opened(quote: str) -> CsvDataset:
-            return CsvDataset(file.context, file=file.name, separator=separator, quote=quote, ignore_bad_lines=True)
+            return CsvDataset(
+                file.context, file=FileName(file.name), separator=separator, quote=quote, ignore_bad_lines=True
+            )
 
         member = file.member
         reader = CsvReader(member, opened(quote).settings, file.context)
@@ -68,7 +70,7 @@ def excel_file(
             if not 0 <= sheet_number < len(names):
                 raise InvalidInputError(f"its sheets have the numbers 0 to {len(names) - 1}, not {sheet_number}.")
             sheet = names[sheet_number]
-        for table in ExcelDataset(file.context, file=file.name, lines_to_skip=header_row).tables(sheet):
+        for table in ExcelDataset(file.context, file=FileName(file.name), lines_to_skip=header_row).tables(sheet):
             records = _records(harvest, table, _column(table, id_column) if id_column else None)
             yield from (record for record in records if record.identifier not in left_out)
 
