@@ -21,6 +21,7 @@ PEERS = {
     "oxigraph": "pyoxigraph==0.5.14",
     "pyshacl": "pyshacl==0.40.2",
     "rapidfuzz": "rapidfuzz[all]==4.1.0",
+    "splink": "splink==5.0.0 pyarrow==27.0.0",
 }
 
 
@@ -29,7 +30,7 @@ def peer_python(name):
     folder = WORK / "peers" / name
     if not (folder / "ready").exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin/pip", "install", "-qq", PEERS[name]], check=True)
+        subprocess.run([folder / "bin/pip", "install", "-qq", *PEERS[name].split()], check=True)
         (folder / "ready").touch()
     return folder / "bin/python"
 

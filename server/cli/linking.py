@@ -16,6 +16,7 @@ from sericin.kg.datasets.dataset import Dataset, open_dataset
 from sericin.kg.datasets.files import plain_name
 from sericin.kg.datasets.rdf.ntriples import link_entities
 from sericin.kg.datasets.rdf.syntaxes import syntax_of_file, write_rdf
+from sericin.kg.frames.columns import counts
 from sericin.kg.frames.entities import Shape
 from sericin.kg.frames.iris import form_encoded
 from sericin.kg.frames.parallel import map_in_order
@@ -149,7 +150,7 @@ def _read(file: Path, id_column: str, warnings: list[str]) -> Table:
         if not len(table):
             raise InvalidInputError("it has no records.")
         others = {path: column for path, column in table.columns.items() if path != id_path}
-        if not others:
+        if not any(counts(each).sum() for each in others.values()):
             raise InvalidInputError(f"it has nothing to compare besides '{id_column}'.")
         return Table(checked_ids(table.columns[id_path], id_column), others)
 

@@ -8,6 +8,8 @@ from itertools import accumulate, combinations, product
 
 import polars as pl
 
+from tests.reference import SHARED
+
 SYLLABLES = [c + v + e for c in "bcdfghjklmnprstvw" for v in "aeiou" for e in ("", "", "n", "r", "l", "s")]
 
 
@@ -23,6 +25,13 @@ class Case:
 
     def pair(self, source, target):
         return (source, target) if self.target is not None else (min(source, target), max(source, target))
+
+
+def shared_case(name):
+    frames = {each.stem: pl.read_csv(each, infer_schema=False) for each in (SHARED / "linking" / name).glob("*.csv")}
+    case = Case(frames.get("records", frames.get("source")), frames.get("target"), set())
+    case.gold.update(case.pair(*each) for each in frames["gold"].iter_rows())
+    return case
 
 
 class Random(random.Random):

@@ -60,7 +60,8 @@ def choose_keys(
     # Parts are taken as independent until their key is about to be chosen. Then its pairs are counted.
     costs = np.array([math.prod(chances[part] for part in each) for each in options]) * pairs_per_row
     efforts, total = np.array([0.6 + 0.2 * len(each) for each in options]), (1 + _DEALT) * count
-    counted, chosen = set(), []
+    counted: set[int] = set()
+    chosen: list[CandidateKey] = []
     missed, spent = np.packbits(np.ones(total, np.bool)), 0.0
     while len(chosen) < _MOST_KEYS:
         open_share = 0.3 + 0.7 * np.bitwise_count(missed).sum() / total if settling else 1.0

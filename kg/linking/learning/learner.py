@@ -27,7 +27,7 @@ from sericin.kg.operators.measuring.ragged import Floats, Ints
 
 _SAMPLED_ROWS, _ENOUGH_MATCHES = 2_000, 150
 _STRANGERS = 1_000
-_GUESS = 0.01  # what a pair without a label counts beside one with
+_GUESS = 0.003  # what a pair without a label counts beside one with
 _CLUSTER_ROUNDS = 2
 _MOST_HANDICAP = 3.0  # so that a labelled match with a better rival does not wrench the weights
 _RIDGE_WITH_LABELS = 0.1
@@ -73,7 +73,7 @@ class Learner:
             aligned(tables, self._paths, sample.sources[confident], sample.targets[confident]) if len(confident) else []
         )
         self._features = features_of(tables, self.fields, None if is_huge(tables) and self.fields else self._paths)
-        self._pairs, self._drawn = sample.pairs, sample.drawn * 1.0
+        self._pairs, self._drawn = sample.pairs, sample.counts
         self._strangers = self._measured(strangers(tables, sample, random, _STRANGERS))
         self._matrix = np.vstack([self._measured(self._pairs), self._strangers])
 
@@ -88,7 +88,9 @@ class Learner:
         elif cardinality is None:
             self._trained = training.between_tables(self._matrix, sample, mixture)
         elif any(single_sides(cardinality)):
-            self._trained = training.by_rivalry(self._matrix, sample, sample.mutual_best() * 1.0, cardinality)
+            self._trained = training.by_rivalry(
+                self._matrix, sample, sample.mutual_best().astype(np.float64), cardinality
+            )
         else:
             self._trained = training.without_rivalry(self._matrix, sample, mixture(), cardinality)
             if tables.are_one:
@@ -121,7 +123,7 @@ class Learner:
             columns = columns_of(kept)
             matrix, ridge = (
                 np.ascontiguousarray(self._matrix[:, columns]),
-                penalty(columns.sum(), training.RIDGE / 10, training.BEND),
+                penalty(int(columns.sum()), training.RIDGE / 10, training.BEND),
             )
             weights = fit(matrix[rows], probability_of(log_odds[rows]), counts, 0.0, np.zeros(columns.sum()), ridge)
             matches = deciding.probabilities(
@@ -168,9 +170,11 @@ class Learner:
     def _unseen_vacancy(self) -> Floats:
         """In a sample, most rows of the other side only seem to be free. A run sees which of them are."""
         drawn = len(self._sample.source_rows), len(self._sample.target_rows)
-        rows, links = (len(self.tables.source), len(self.tables.target)), self._trained.matches @ self._drawn
+        rows, links = (len(self.tables.source), len(self.tables.target)), float(self._trained.matches @ self._drawn)
         in_a_run = training.vacancy(links * math.prod(rows) / math.prod(drawn), rows, self.cardinality)
-        return np.eye(self._matrix.shape[1])[-1] * (in_a_run - training.vacancy(links, drawn, self.cardinality))
+        return np.append(
+            np.zeros(self._matrix.shape[1] - 1), in_a_run - training.vacancy(links, drawn, self.cardinality)
+        )
 
     def _threshold(self, matches: Floats) -> float:
         return 0.5 if self.tables.are_one else training.best_threshold(matches[: len(self._drawn)] * self._drawn)
@@ -195,7 +199,10 @@ class Learner:
             verdicts = labels.verdicts(pairs)
             rows, (guessed, guesses) = np.flatnonzero(verdicts), self._guesses
             both = np.vstack([matrix[rows[rows < len(matrix)]], extra, guessed])
-            outcomes, counts = np.append(verdicts[rows] > 0, guesses), np.repeat([1, _GUESS], [len(rows), len(guesses)])
+            outcomes, counts = (
+                np.append(verdicts[rows] > 0, guesses),
+                np.append(np.ones(len(rows)), np.full(len(guesses), _GUESS)),
+            )
             rivals = np.minimum(handicaps(*unpacked(pairs), log_odds(), self.cardinality)[rows], _MOST_HANDICAP)
             ridge = penalty(len(weights), _RIDGE_WITH_LABELS, training.BEND)
             weights = fit(both, outcomes, counts, np.pad(-rivals, (0, len(guesses))), weights, ridge, weights)

@@ -14,6 +14,7 @@ from sericin.kg.linking.deciding import unpacked
 from sericin.kg.linking.learning.fields import Field, likeness_of
 from sericin.kg.linking.learning.sampling import Sample, strangers
 from sericin.kg.linking.tables import Tables
+from sericin.kg.operators.measures.likeness import ONE_SIDED_CODES
 from sericin.kg.operators.measuring.ragged import Floats, Ints
 from sericin.kg.operators.measuring.wordings import WordingPair, likenesses
 
@@ -172,4 +173,4 @@ def _code_levels(pair: WordingPair, sources: Ints, targets: Ints) -> Ints:
     shared, conflict = (
         likenesses(pair, likeness_of(each), sources, targets) for each in ("sharedCode", "codeConflict")
     )
-    return np.select([np.isnan(conflict), shared > 0.45], [_GAP, _EQUAL], 0)
+    return np.select([np.isnan(conflict) | (conflict == ONE_SIDED_CODES), shared > 0.45], [_GAP, _EQUAL], 0)

@@ -12,7 +12,10 @@ from sericin.kg.operators.aggregators import probability_of
 from sericin.kg.operators.measuring.ragged import Floats
 
 KNOTS = np.array([0, 0.3, 0.6, 0.85, 1])
-_COLUMNS = len(KNOTS)  # for each comparison: a ramp between each two knots, and whether it is missing
+# Each comparison has a ramp between each two knots, and this one, which is also at its height where the score is
+# missing. No weight is negative, so a gap never counts for more than agreement, or for less than disagreement.
+_GAP_RAMP = np.array([0, 0, 0.5, 1, 1])
+_COLUMNS = len(KNOTS)
 _STEPS = 25
 
 type Design = NDArray[np.float32]
@@ -29,7 +32,7 @@ def design(likenesses: Sequence[Floats]) -> Design:
     """From a row for each comparison, a row for each pair. Its last column is 1."""
     columns = np.ones((len(likenesses) * _COLUMNS + 1, len(likenesses[0])), np.float32)
     for likeness, block in zip(likenesses, columns[:-1].reshape(len(likenesses), _COLUMNS, -1), strict=True):
-        block[-1] = np.isnan(likeness)
+        block[-1] = np.nan_to_num(np.interp(likeness, KNOTS, _GAP_RAMP), nan=1)
         block[:-1] = np.fmin(np.fmax(likeness - KNOTS[:-1, None], 0), np.diff(KNOTS)[:, None])
     return np.ascontiguousarray(columns.T)
 
@@ -48,7 +51,9 @@ class Curve:
 
 def curves(weights: Floats) -> list[Curve]:
     rows = weights[:-1].reshape(-1, _COLUMNS)
-    return [Curve(np.append(0, np.cumsum(row[:-1] * np.diff(KNOTS))), float(row[-1])) for row in rows]
+    return [
+        Curve(np.append(0, np.cumsum(row[:-1] * np.diff(KNOTS))) + row[-1] * _GAP_RAMP, float(row[-1])) for row in rows
+    ]
 
 
 def columns_of(comparisons: NDArray[np.bool]) -> NDArray[np.bool]:
@@ -58,7 +63,7 @@ def columns_of(comparisons: NDArray[np.bool]) -> NDArray[np.bool]:
 def penalty(size: int, strength: float, bend: float) -> Floats:
     """Draws each slope towards zero, and towards the slope before it."""
     differences = np.diff(np.eye(_COLUMNS)[:-1], axis=0)
-    block = np.eye(_COLUMNS) + bend * differences.T @ differences
+    block = np.diag([*np.ones(_COLUMNS - 1), 2]) + bend * differences.T @ differences
     matrix = np.zeros((size, size))
     matrix[:-1, :-1], matrix[-1, -1] = np.kron(np.eye(size // _COLUMNS), block), 0.01
     return strength * matrix
@@ -74,12 +79,11 @@ def fit(
     centre: Floats | float = 0.0,
 ) -> Floats:
     """Newton's method. A pair counts `counts` times, and has `offsets` added to its log odds."""
-    is_slope = np.append(np.arange(len(start) - 1) % _COLUMNS < _COLUMNS - 1, False)
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         log_odds = log_odds_of(matrix, weights) + offsets
         away = weights - centre
-        return counts @ (np.logaddexp(0, log_odds) - outcomes * log_odds) + away @ ridge @ away / 2, log_odds
+        return float(counts @ (np.logaddexp(0, log_odds) - outcomes * log_odds) + away @ ridge @ away / 2), log_odds
 
     weights, (lowest, log_odds) = start, loss(start)
     for _ in range(_STEPS):
@@ -88,7 +92,7 @@ def fit(
         spread = counts * predicted * (1 - predicted)
         telling = spread > 1e-3 * spread.mean() + 1e-9
         scaled = matrix[telling] * np.sqrt(spread[telling, None]).astype(np.float32)
-        step = _bounded_step(scaled.T @ scaled + ridge, gradient, np.where(is_slope, -weights, -np.inf))
+        step = _bounded_step(scaled.T @ scaled + ridge, gradient, np.append(-weights[:-1], -np.inf))
         for length in 0.5 ** np.arange(12):
             found, log_odds = loss(weights + length * step)
             if found <= lowest:

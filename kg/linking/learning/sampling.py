@@ -13,7 +13,7 @@ from sericin.kg.operators.measuring.ragged import Floats, Ints
 from sericin.kg.operators.measuring.wordings import Wording
 
 NEAREST, NEAREST_IN_ONE_TABLE = 8, 30
-_WHOLE_UP_TO = 250_000  # pairs, about
+WHOLE_UP_TO = 250_000  # pairs, about
 _HUGE = 200_000
 _MANY_WORDS = 4
 _CONFIDENT_PAIRS = 400
@@ -35,6 +35,11 @@ class Sample:
     def pairs(self) -> Ints:
         return packed(self.sources, self.targets)
 
+    @property
+    def counts(self) -> Floats:
+        """How much each pair counts in training."""
+        return self.drawn.astype(np.float64)
+
     def mutual_best(self) -> NDArray[np.bool]:
         return np.asarray((ranks(self.sources, self.cosines) == 0) & (ranks(self.targets, self.cosines) == 0))
 
@@ -51,7 +56,7 @@ class Sample:
 
 def draw(tables: Tables, paths: tuple[Paths, Paths], random: np.random.Generator, size: int) -> Sample:
     source_rows, target_rows = np.arange(len(tables.source)), np.arange(len(tables.target))
-    whole = (len(source_rows) + len(target_rows) * (not tables.are_one)) * nearest_count(tables) <= _WHOLE_UP_TO
+    whole = (len(source_rows) + len(target_rows) * (not tables.are_one)) * nearest_count(tables) <= WHOLE_UP_TO
     forward = len(source_rows) <= len(target_rows)
     if not whole and forward:
         source_rows = _some(source_rows, size // (1 + tables.are_one), random)

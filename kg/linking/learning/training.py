@@ -67,9 +67,9 @@ def by_rivalry(
     rows = len(sample.source_rows), len(sample.target_rows)
     guesses, guessed = start * plausibility(sample, 0.37), 1 / (1 + (min(rows) / _FEW) ** 2)
     for round_number in range(1, _MOST_ROUNDS):
-        weights = imitate(matrix, matches + guessed * (guesses - matches), sample.drawn * 1.0, weights)
+        weights = imitate(matrix, matches + guessed * (guesses - matches), sample.counts, weights)
         lifted = weights * _SHARPENING
-        lifted[-1] += vacancy(matches @ sample.drawn, rows, cardinality) + allowance
+        lifted[-1] += vacancy(float(matches @ sample.counts), rows, cardinality) + allowance
         before, matches = matches, probabilities(pairs, log_odds_of(matrix, lifted)[: len(pairs)], cardinality)
         if matches.max(initial=0) < 0.3 or (
             round_number >= _LEAST_ROUNDS and np.abs(matches - before).sum() < _STEADY * matches.sum()
@@ -93,14 +93,14 @@ def without_rivalry(matrix: Design, sample: Sample, opinion: Opinion, cardinalit
     matches, plausible = probability_of(opinion.log_odds), plausibility(sample, 0.65)
     if plausible.sum() < _FEW:
         matches = np.maximum(matches, plausible)
-    return Trained(imitate(matrix, matches, sample.drawn * 1.0), matches, cardinality)
+    return Trained(imitate(matrix, matches, sample.counts), matches, cardinality)
 
 
 def between_tables(matrix: Design, sample: Sample, mixture: Callable[[], Opinion]) -> Trained:
     """Starts from one to one, and gives that up as far as the data contradicts it."""
     best = sample.mutual_best()
-    strict = by_rivalry(matrix, sample, best * 1.0, "oneToOne")
-    if (strict.matches > 0.5) @ (sample.drawn * 1.0) > 0.6 * (best & sample.drawn).sum():
+    strict = by_rivalry(matrix, sample, best.astype(np.float64), "oneToOne")
+    if (strict.matches > 0.5) @ (sample.counts) > 0.6 * (best & sample.drawn).sum():
         return _relaxed(matrix, sample, strict)
     # Either few rows have a partner, or most have several.
     opinion = mixture()
@@ -146,7 +146,7 @@ def _relaxed(matrix: Design, sample: Sample, strict: Trained) -> Trained:
     if source and target:
         return strict
     if good < _CLEAR:
-        return by_rivalry(matrix, sample, sample.mutual_best() * 1.0, "oneToOne", _ALLOWANCE)
+        return by_rivalry(matrix, sample, sample.mutual_best().astype(np.float64), "oneToOne", _ALLOWANCE)
     cardinality = _BY_SINGLE_SIDES[source, target]
     return by_rivalry(matrix, sample, probabilities(sample.pairs, log_odds, cardinality), cardinality)
 
@@ -155,4 +155,4 @@ def best_threshold(matches: Floats) -> float:
     """The best F1 is reached at half its own value. Where much is in doubt, training without labels underrates it."""
     ordered = np.sort(matches[matches > 0.01])[::-1]
     f1 = (2 * np.cumsum(ordered) / (np.arange(1, len(ordered) + 1) + ordered.sum())).max(initial=0)
-    return float(f1**3 / 2) if f1 >= 0.65 else 0.5
+    return float(f1**4 / 2) if f1 >= 0.65 and (ordered > 0.5).sum() >= _FEW else 0.5

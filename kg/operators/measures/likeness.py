@@ -11,6 +11,7 @@ from sericin.kg.plugins.registry import Example
 
 _FULL_SURPRISE = 16.0  # that of one row in nine million
 _FULL_CODE = 10  # characters
+ONE_SIDED_CODES = 0.6
 _CLOSEST_RATIO = 1e-4
 
 
@@ -126,12 +127,13 @@ def shared_code() -> Measure:
 @measure("codeConflict", "Conflicting codes", "Folded text", Example([["Rocky 2 1979"], ["Rocky 3, 1979"]], 0.2))
 def code_conflict() -> Measure:
     """The share of the words with a digit that the other text lacks, by length, for the text that fares better.
-    The score is missing if one has no such word."""
+    It is 0.4 if only one has such words, and the score is missing if neither has."""
 
     def likeness(pair: WordingPair, sources: Ints, targets: Ints) -> Floats:
         left, right = _codes(pair, sources, targets)
         with np.errstate(invalid="ignore"):
-            return np.asarray(np.maximum(left[1] / left[0], right[1] / right[0]))
+            shares = np.maximum(left[1] / left[0], right[1] / right[0])
+        return np.where((left[0] > 0) != (right[0] > 0), ONE_SIDED_CODES, shares)
 
     return by_wording(likeness)
 
