@@ -9,6 +9,7 @@ from sericin.kg.model.project import Project
 from sericin.kg.model.runs import Flow
 from sericin.kg.model.tasks import CustomTask, DatasetTask, LinkingTask, kind_of
 from sericin.kg.model.workflows import WorkflowTask
+from sericin.kg.tasks.golden.task import CONSOLIDATE
 from sericin.kg.workflow.lineage import flows_of
 
 
@@ -60,8 +61,9 @@ def _specification(project: Project, flow: Flow, flows: Sequence[Flow]) -> Speci
         case LinkingTask():
             has_one_source = len(flow.input_ids) == 1 and task.source.type_uri == task.target.type_uri
             document["specificationType"] = "MatchOneSource" if has_one_source else "MatchTwoSources"
-            document["matchTableName"] = _first_table(project, flow.target_ids)
-            document["consolidatedTableName"] = _first_table(project, _consolidated(project, flow, flows))
+            merged = _consolidated(project, flow, flows)
+            document["matchTableName"] = _first_table(project, (each for each in flow.target_ids if each not in merged))
+            document["consolidatedTableName"] = _first_table(project, merged)
     return document
 
 
@@ -70,7 +72,9 @@ def _consolidated(project: Project, linking: Flow, flows: Sequence[Flow]) -> Seq
     links = {linking.task_id, *linking.target_ids}
     later = flows[flows.index(linking) + 1 :]
     merging = (flow for flow in later if isinstance(project.tasks[flow.task_id], CustomTask))
-    return [each for flow in merging if links.intersection(flow.input_ids) for each in flow.target_ids]
+    taking = [flow for flow in merging if links.intersection(flow.input_ids)]
+    golden = [flow for flow in taking if getattr(project.tasks[flow.task_id], "type", "") == CONSOLIDATE]
+    return [each for flow in golden or taking for each in flow.target_ids]
 
 
 def _tables(project: Project, task_ids: Iterable[str]) -> list[LineageTable]:

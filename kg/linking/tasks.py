@@ -9,7 +9,8 @@ from sericin.kg.datasets.dataset import Source
 from sericin.kg.frames.entities import Shape
 from sericin.kg.linking.engine import CompiledRule, compile_rule, filtered_links, find_links
 from sericin.kg.linking.learning.learner import Learner
-from sericin.kg.linking.matching import Progress, ignore, match
+from sericin.kg.linking.matching import Progress, decide, ignore, match
+from sericin.kg.linking.remembering import RememberingJudge
 from sericin.kg.linking.tables import Paths, Table, Tables
 from sericin.kg.model.linkage import LinkageRule
 from sericin.kg.model.paths import Backward
@@ -63,6 +64,13 @@ def task_links(
 ) -> Iterator[pl.DataFrame]:
     if rule.root is not None:
         sides = source.read(task.source, rule.source_shape), target.read(task.target, rule.target_shape)
+        if rule.model.cardinality == "clusters":
+            judge = RememberingJudge(rule, Tables.read(rule, *sides), context, task.id)
+            matching = decide(judge, task.reference_links, progress)
+            if not context.is_preview:
+                judge.keep(matching.pairs, matching.strengths)
+            yield filtered_links(matching)
+            return
         yield from find_links(rule, *sides, progress=progress, warn=context.warn, reference_links=task.reference_links)
         return
     progress(0.0, "Reading the sources")

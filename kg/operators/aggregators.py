@@ -210,15 +210,15 @@ class Evidence(Aggregator):
         missing: Annotated[float, "The log odds if the score is missing."] = 0.0,
     ) -> None:
         try:
-            self._scores, self._odds = np.array([each.split(":") for each in points.split(",")], np.float64).T
+            self._scores, self.odds = np.array([each.split(":") for each in points.split(",")], np.float64).T
         except ValueError:
             raise InvalidInputError(f"The parameter 'points' must be like '0:-3, 1:3', not '{points}'.") from None
-        if not np.isfinite([self._scores, self._odds]).all() or (np.diff(self._scores) <= 0).any():
+        if not np.isfinite([self._scores, self.odds]).all() or (np.diff(self._scores) <= 0).any():
             raise InvalidInputError(f"The 'points' must be finite, and their scores must rise: '{points}'.")
         self._missing = _finite("missing", missing)
 
     def combine(self, scores: Floats, weights: Floats) -> Floats:
-        return np.where(np.isnan(scores[0]), self._missing, np.interp(scores[0], self._scores, self._odds))
+        return np.where(np.isnan(scores[0]), self._missing, np.interp(scores[0], self._scores, self.odds))
 
     def needs(self, at_least: float, inputs: Sequence[Scored]) -> Condition:
         return Anything()
@@ -227,7 +227,7 @@ class Evidence(Aggregator):
         return NOTHING
 
     def magnitude(self, inputs: Sequence[Scored]) -> float:
-        return max(abs(self._missing), float(np.abs(self._odds).max()))
+        return max(abs(self._missing), float(np.abs(self.odds).max()))
 
 
 @aggregator("probability", "Probability", "Probability", Example([2.0, None, -2.0], 0.5), Example([-1.0986], -0.75))

@@ -219,7 +219,7 @@ class Shapeless(Product):
 
     @cached_property
     def schema(self) -> Schema:
-        return flat_schema(distinct_names(list(map(_column_name, self._value_paths))))
+        return flat_schema(distinct_names(list(map(column_name, self._value_paths))))
 
     def batches(self) -> Iterator[Entities]:
         return (batch for batch, _ in self.batches_with(()))
@@ -234,7 +234,7 @@ class Shapeless(Product):
         return Stream(self.context, super().only(positions).schema, lambda: self.read(Selection(), shape))
 
 
-def _column_name(path: Path) -> str:
+def column_name(path: Path) -> str:
     """A header as its file spells it. An IRI is not form-encoded."""
     match path:
         case (Forward(name),):

@@ -27,7 +27,11 @@ SETTLE_SECONDS = 1  # a worker in steady use is not replaced for its size
 class WorkerPool:
     """At most `size` jobs run at once, and the rest wait in order. Functions, arguments and results must pickle."""
 
-    def __init__(self, *, size: int, warm: int = 1, preload: Sequence[str] = (), memory_limit: int) -> None:
+    def __init__(
+        self, *, size: int, warm: int = 1, preload: Sequence[str] = (), memory_limit: int, holds_seconds: float = 0
+    ) -> None:
+        """With `holds_seconds`, a worker may idle that long, however much its jobs have left in its memory."""
+        self._holds_seconds = holds_seconds
         self._size, self._warm, self._preload, self._memory_limit = size, min(warm, size), preload, memory_limit
         self._lock = threading.Lock()
         self._idle = [Worker(preload) for _ in range(self._warm)]
@@ -161,11 +165,11 @@ class WorkerPool:
     def _renew_idle(self) -> None:
         for worker in list(self._idle):
             rested = time.monotonic() - worker.since
-            spare = rested > SPARE_SECONDS and len(self._idle) > self._warm
+            spare = rested > (self._holds_seconds or SPARE_SECONDS) and len(self._idle) > self._warm
             grown = False
             if rested > SETTLE_SECONDS and worker in self._unmeasured:
                 self._unmeasured.remove(worker)
-                grown = worker.memory() > GROWN_BYTES
+                grown = not self._holds_seconds and worker.memory() > GROWN_BYTES
             if spare or grown:
                 self._idle.remove(worker)
                 self._spent.append(worker)

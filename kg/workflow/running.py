@@ -21,7 +21,8 @@ from sericin.kg.model.tasks import CustomTask, DatasetTask, LinkingTask, Task, T
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.semantics.reconciliation.transformer import reconciles
 from sericin.kg.store.drafts import Draft
-from sericin.kg.tasks.products import Links, Product, StagedRemoval, Stream
+from sericin.kg.tasks.golden.reading import FoundLinks
+from sericin.kg.tasks.products import Product, StagedRemoval, Stream
 from sericin.kg.tasks.task import TASKS, Input, Run
 from sericin.kg.transform.rejects import Rejects
 from sericin.kg.transform.sources import compile_transform
@@ -241,7 +242,7 @@ class WorkflowRun:
         rule = compile_linking(task, context)
         report.unit = "links"
         links = partial(linked, task, rule, source, target, context, report, lambda news: self._say(node, news[1]))
-        self._products[Edge(node.id)] = Links(context, task.rule, self._flow(node, report, links))
+        self._products[Edge(node.id)] = FoundLinks(context, task, (source, target), self._flow(node, report, links))
 
     def _custom(self, node: Node, task: CustomTask, context: PluginContext, report: RunReport) -> None:
         named = named_datasets(task, context.project)

@@ -32,7 +32,7 @@ from sericin.kg.workspace.projects import Projects
 PREVIEW_SECONDS = 300
 
 
-def _may_read_graphs(tasks: Iterable[Task | None]) -> bool:
+def may_read_graphs(tasks: Iterable[Task | None]) -> bool:
     return any(is_graph(each) or isinstance(each, CustomTask) or reconciles(each) for each in tasks)
 
 
@@ -125,7 +125,7 @@ class Runner:
         held = [task_id, *context.project.referenced(task_id)]
         writers = [writer_name(project_id, each) for each in held]
         self._check_workflow(context, task_id, writers)
-        drafting = self._store.drafting() if _may_read_graphs(map(context.project.tasks.get, held)) else nullcontext()
+        drafting = self._store.drafting() if may_read_graphs(map(context.project.tasks.get, held)) else nullcontext()
         journal = Journal(task_id, lambda update: progress(*update), publish)
         with self._folder.scratch() as scratch, journal.owning_up(), drafting as base:
             commit = Commit(self._store, self._projects.files(project_id), self._workers, base, writers)
@@ -143,7 +143,7 @@ class Runner:
     @contextmanager
     def _with_graphs(self, context: PluginContext, inputs: Iterable[Task | None]) -> Iterator[PluginContext]:
         # A preview may bring a rule that is not saved, and that reconciles.
-        may_read = context.is_preview or _may_read_graphs(inputs)
+        may_read = context.is_preview or may_read_graphs(inputs)
         with self._store.snapshot() if may_read else nullcontext() as snapshot:
             yield replace(context, snapshot=snapshot)
 

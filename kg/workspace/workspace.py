@@ -13,6 +13,8 @@ from sericin.kg.workspace.inference import Inference
 from sericin.kg.workspace.jobs.jobs import Jobs
 from sericin.kg.workspace.profiles import Profiles
 from sericin.kg.workspace.projects import Projects
+from sericin.kg.workspace.review.labels import Labels
+from sericin.kg.workspace.review.sessions import Sessions
 from sericin.kg.workspace.runner import Runner
 from sericin.kg.workspace.runs.recording import Recorder
 from sericin.kg.workspace.runs.records import RunRecords
@@ -50,9 +52,12 @@ class Workspace:
             self.profiles = Profiles(store, self.projects, self.runner)
             self.records, self.versions = RunRecords(store, self.projects), Versions(store)
             self.recorder = Recorder(self.projects, self.records, self.versions)
+            self.sessions = Sessions(store, self.projects, self.versions, settings.run_memory_bytes)
+            opened.callback(self.sessions.close)
             self.activities = Activities(self)
             opened.callback(self.activities.close)
             self.tasks = Tasks(self.projects, self.activities)
+            self.labels = Labels(self.projects, self.tasks)
             self.jobs = Jobs(store, self.projects, self.activities, self.records)
             self.schedules = Schedules(store, self.projects, self.tasks, self.activities)
             opened.callback(self.schedules.close)

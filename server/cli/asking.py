@@ -4,14 +4,11 @@ import json
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
-from urllib.parse import unquote_plus
 
-from sericin.kg.frames.columns import to_lists
 from sericin.kg.linking.frames import Answer
 from sericin.kg.linking.learning.learner import Learner, Question
-from sericin.kg.linking.tables import Paths, Table
+from sericin.kg.linking.records import side_by_side
 from sericin.kg.model.errors import InvalidInputError
-from sericin.kg.model.paths import format_path
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -60,18 +57,7 @@ def _printable(text: str, style: str = "") -> Text:
 
 
 def _side_by_side(learner: Learner, question: Question) -> Iterator[tuple[str, str, str]]:
-    """The aligned columns, and then the others."""
-    tables = learner.tables
-    _, (source,), (target,) = tables.rows([question.pair])
-    rows = [(each.source, each.target) for each in learner.fields if not each.repeats]
-    shown = [{path for row in rows for path in row[side]} for side in (0, 1)]
-    rows += [((path,), ()) for path in tables.source.columns if path not in shown[0]]
-    rows += [((), (path,)) for path in tables.target.columns if path not in shown[1]]
-
-    def text(table: Table, paths: Paths, row: int) -> str:
-        return " ".join(value for path in paths for value in to_lists(table.columns[path].slice(row, 1))[0])
-
-    for left, right in rows:
-        texts = text(tables.source, left, source), text(tables.target, right, target)
-        if any(texts):
-            yield " / ".join(unquote_plus(format_path(path)) for path in dict.fromkeys((*left, *right))), *texts
+    _, (source,), (target,) = learner.tables.rows([question.pair])
+    fields = ((each.source, each.target) for each in learner.fields if not each.repeats)
+    for line in side_by_side(learner.tables, fields, source, target):
+        yield line.name, " ".join(line.source), " ".join(line.target)

@@ -131,13 +131,17 @@ class WireLinking(Wire):
     reference_links: WireReferenceLinks | None = None
     link_limit: _OptionalCount = None
     matching_execution_timeout: _OptionalCount = None
+    apply_reference_links: bool | None = None  # a short way to set that of the rule
 
     def read(self, prefixes: Prefixes, pointers: dict[str, str]) -> LinkingTask:
+        rule = self.rule.read(prefixes, pointers["rule"]) if self.rule else LinkageRule()
+        if self.apply_reference_links is not None:
+            rule = replace(rule, apply_reference_links=self.apply_reference_links)
         return LinkingTask(
             id="",
             source=self.source.read(prefixes),
             target=self.target.read(prefixes),
-            rule=self.rule.read(prefixes, pointers["rule"]) if self.rule else LinkageRule(),
+            rule=rule,
             output=self.output,
             reference_links=self.reference_links.read() if self.reference_links else ReferenceLinks(),
             link_limit=self.link_limit,

@@ -1,0 +1,1 @@
+"""Golden records: one entity for each cluster, with the values that survive."""

@@ -1,0 +1,129 @@
+"""A linking task's data, learner and scores, which a worker holds from one request to the next."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import Any, Concatenate, cast
+
+from sericin.kg.linking.learning.learner import Learner
+from sericin.kg.linking.matching import Matching, Progress, decide
+from sericin.kg.linking.records import warn_of_positions
+from sericin.kg.linking.remembering import RememberingJudge
+from sericin.kg.linking.tables import Tables
+from sericin.kg.linking.tasks import read_tables, with_learned
+from sericin.kg.model.errors import InvalidInputError
+from sericin.kg.model.linkage import NO_REFERENCES, Aggregation, LinkageRule
+from sericin.kg.model.tasks import LinkingTask
+from sericin.kg.plugins.context import PluginContext
+from sericin.kg.transform.sources import open_source
+from sericin.kg.workers.pool import report_progress
+from sericin.kg.workflow.execution import compile_linking, read_sides
+
+# By name, a result and what it was computed from.
+_held: dict[str, tuple[object, Any]] = {}
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """Which rule a question is about. By default it is the one that a run would use."""
+
+    rule: LinkageRule | None = None
+    learned: bool = False  # the one that the labels teach now, even if the task has its own
+    threshold: float | None = None
+
+
+OWN_RULE = Trial()
+
+
+def in_session[T, **P](
+    context: PluginContext,
+    task_id: str,
+    version: Hashable,
+    function: Callable[Concatenate[Session, P], T],
+    *args: P.args,
+    **_: P.kwargs,
+) -> T:
+    """`version` changes whenever the task's data may have."""
+    session = Session(context, task_id)
+    if _held.get("version", (None,))[0] != version:
+        _held.clear()
+        _held["version"] = version, context.warnings
+    session.context = replace(context, warnings=_held["version"][1])
+    return function(session, *args, **_)
+
+
+def is_learned(rule: LinkageRule) -> bool:
+    return isinstance(rule.operator, Aggregation) and rule.operator.aggregator == "probability"
+
+
+def _tell(done: float, message: str) -> None:
+    report_progress((done, message))
+
+
+class Session:
+    def __init__(self, context: PluginContext, task_id: str, progress: Progress = _tell) -> None:
+        self.context, self.task, self._progress = context, context.project.task_of(LinkingTask, task_id), progress
+
+    def held[T](self, name: str, inputs: object, make: Callable[[], T]) -> T:
+        """The last result of this name, if it came from equal inputs."""
+        if name not in _held or _held[name][0] != inputs:
+            _held.pop(name, None)
+            _held[name] = inputs, make()
+        return cast("T", _held[name][1])
+
+    @property
+    def tables(self) -> Tables:
+        """With all values that there are to compare."""
+
+        def read() -> Tables:
+            self._progress(0.0, "Reading the sources")
+            sides = self.task.source, self.task.target
+            tables = read_tables(self.task, *(open_source(side.input_id, self.context) for side in sides))
+            for side, table in zip(sides, (tables.source, tables.target), strict=True):
+                warn_of_positions(side.input_id, table, self.context.warn)
+            return tables
+
+        return self.held("tables", (), read)
+
+    def learner(self, seed: int = 0) -> Learner:
+        cardinality = None if self.tables.are_one else self.task.rule.cardinality
+        return self.held(
+            "learner",
+            (cardinality, seed),
+            lambda: Learner(self.tables, cardinality=cardinality, seed=seed, progress=self._progress),
+        )
+
+    def rule(self, trial: Trial = OWN_RULE, seed: int = 0) -> LinkageRule:
+        rule, labels = trial.rule or self.task.rule, self.task.reference_links
+        if trial.learned or rule.operator is None:
+            learner = self.learner(seed)
+            rule = with_learned(rule, self.held("learned", (learner, labels), lambda: learner.rule(labels)))
+        if trial.threshold is None:
+            return rule
+        if not (is_learned(rule) and rule.operator):
+            raise InvalidInputError("Only a rule whose root is 'probability' has one threshold. Post an edited rule.")
+        parameters = {**rule.operator.parameters, "threshold": repr(trial.threshold)}
+        return replace(rule, operator=replace(rule.operator, parameters=parameters))
+
+    def judge(self, trial: Trial = OWN_RULE) -> RememberingJudge:
+        """It reads the data as a run does, so that both come to the same links."""
+        rule = self.rule(trial)
+
+        def make() -> RememberingJudge:
+            compiled = compile_linking(replace(self.task, rule=rule), self.context)
+            if (trial.rule or self.task.rule).operator is None:
+                tables = self.tables
+            else:
+                shapes = compiled.source_shape, compiled.target_shape, rule.cardinality == "clusters"
+                tables = self.held(
+                    "compared", shapes, lambda: Tables.read(compiled, *read_sides(self.task, compiled, self.context))
+                )
+            return RememberingJudge(compiled, tables, self.context, self.task.id)
+
+        return self.held("judge", rule, make)
+
+    def matching(self, trial: Trial = OWN_RULE, *, with_labels: bool = True) -> Matching:
+        judge = self.judge(trial)
+        obeys = with_labels and judge.rule.model.apply_reference_links
+        labels = self.task.reference_links if obeys else NO_REFERENCES
+        name = "unlabelled" if labels == NO_REFERENCES else "labelled"
+        return self.held(name, (judge, labels), lambda: decide(judge, labels, self._progress))

@@ -1,0 +1,1 @@
+"""Labelling pairs, correcting clusters and consolidating them, on a server."""
