@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from sericin.kg.linking import deciding
+from sericin.kg.linking.clustering import average_linkage
 from sericin.kg.linking.deciding import Labels, packed, unpacked
 from sericin.kg.linking.rivalry import winners
 from sericin.kg.linking.tables import Table, Tables
@@ -30,8 +31,19 @@ def grouped(sources: pl.Series, targets: pl.Series, links: pl.DataFrame, labels:
     # Two records of one side were never compared, so that they have no link says nothing.
     pairs = np.append(pairs, implied[is_source[left] & is_target[right] | is_target[left] & is_source[right]])
     pairs = np.append(pairs, known.besides(pairs))
-    groups = deciding.clusters(len(records), pairs, np.pad(scores, (0, len(pairs) - len(scores))), _MAJORITY, known)
+    groups = _obeying(len(records), pairs, np.pad(scores, (0, len(pairs) - len(scores))), known)
     return pl.DataFrame({"record": records, "group": groups})
+
+
+def _obeying(count: int, pairs: Ints, scores: Floats, labels: Labels) -> Ints:
+    """Matches join clusters only once those have grown, so that a record still follows its partner into a merge."""
+    free, apart = labels.verdicts(pairs) <= 0, Labels(labels.pairs[~labels.matches], labels.matches[~labels.matches])
+    grown = deciding.clusters(count, pairs[free], scores[free], _MAJORITY, apart)
+    left, right = unpacked(labels.pairs)
+    joined = average_linkage(grown, left, right, np.where(labels.matches, 1, -np.inf), 0)
+    if (joined[left] == joined[right])[labels.matches].all():
+        return joined
+    return deciding.clusters(count, pairs, scores, _MAJORITY, labels)
 
 
 def _edges(records: pl.Series, links: pl.DataFrame) -> tuple[Ints, Floats]:

@@ -38,8 +38,9 @@ def _evidence(root: CompiledAggregation) -> list[str]:
         measures[name := field_name(node)].append(_measure(node))
         spans[name] += node.weight * _span(node)
     total = sum(spans.values()) or 1
+    ways = {name: each[0] if len(each) == 1 else f"{len(each)} measures" for name, each in measures.items()}
     return [
-        f"{spans[name] / total:.0%} of the evidence: {name}, by {', '.join(dict.fromkeys(measures[name]))}."
+        f"{spans[name] / total:.0%} of the evidence is from {name}, compared by {ways[name]}."
         for name in sorted(spans, key=spans.__getitem__, reverse=True)
     ]
 

@@ -1,30 +1,35 @@
 """Keeps a rule's scores between runs on one table, so that only new and changed records are scored."""
 
 import hashlib
+from collections.abc import Mapping
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 from zipfile import BadZipFile
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from sericin.kg.frames.columns import Column, as_lists, is_single
 from sericin.kg.linking.deciding import packed, unpacked
 from sericin.kg.linking.matching import Judge, Progress, ignore
 from sericin.kg.linking.nearest import nearest, views
-from sericin.kg.linking.rules import CompiledRule
+from sericin.kg.linking.rules import CompiledAggregation, CompiledRule
 from sericin.kg.linking.selecting import Hashes, select
 from sericin.kg.linking.tables import Table, Tables, has_repeats
+from sericin.kg.model.linkage import Aggregation, LinkageRule
+from sericin.kg.operators.aggregators import Probability
 from sericin.kg.operators.measuring.ragged import Floats, Ints
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.transform.inputs import CompiledInput
 
 # Scores depend on how rare each term is. Once this share of the records has come, gone or changed, all are renewed.
 _MOST_DRIFT = 0.25
-_ARRAYS = ("fingerprints", "candidates", "pairs", "strengths")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +55,7 @@ class RememberingJudge(Judge):
         self._fingerprints = self._fingerprinted() if self._file else np.zeros(0, np.uint64)
         self._recalled = self._recall()
         self._candidates: tuple[Ints, Floats] | None = None
+        self._origin: RememberingJudge | None = None
         self.scored_count = 0
 
     def _evaluated(self, operator: CompiledInput, table: Table) -> Column:
@@ -66,12 +72,22 @@ class RememberingJudge(Judge):
         return found
 
     def candidates(self, progress: Progress = ignore) -> tuple[Ints, Floats]:
+        if self._origin:
+            return self._origin.candidates(progress)
         if self._candidates is None and (known := self._recalled):
             progress(0.0, f"Matching {len(known.new_rows):,} new or changed records")
             pairs = np.append(known.candidates, self._candidates_of(known.new_rows))
             self._candidates = pairs, self.strengths(pairs)
         self._candidates = self._candidates or super().candidates(progress)
         return self._candidates
+
+    def cutting_as(self, rule: CompiledRule) -> RememberingJudge:
+        """For a rule that differs only in its threshold, and so has the same candidates and strengths."""
+        moved = copy(self)
+        moved.rule, moved._origin = rule, self
+        if isinstance(rule.root, CompiledAggregation) and isinstance(rule.root.aggregator, Probability):
+            moved.threshold = rule.root.aggregator.threshold
+        return moved
 
     def keep(self, pairs: Ints, strengths: Floats) -> None:
         """They hold whatever becomes of the run, so they need not wait for its commit."""
@@ -94,7 +110,7 @@ class RememberingJudge(Judge):
             draft.unlink(missing_ok=True)
 
     def _rule_hash(self) -> str:
-        model = self.rule.model
+        model = at_threshold(self.rule.model, None)
         described = (model.operator, model.candidates, version("sericin"), pl.__version__)
         return hashlib.sha256(repr(described).encode()).hexdigest()
 
@@ -109,16 +125,15 @@ class RememberingJudge(Judge):
         if self._file and len(self._fingerprints):
             with suppress(OSError, EOFError, ValueError, KeyError, BadZipFile), np.load(self._file) as kept:
                 if kept["rule"] == self._rule_hash():
-                    return self._in_present_rows(*(kept[name] for name in _ARRAYS), int(kept["drift"]))
+                    return self._in_present_rows(kept)
         return None
 
-    def _in_present_rows(
-        self, fingerprints: Hashes, candidates: Ints, pairs: Ints, strengths: Floats, drift: int
-    ) -> _Recalled | None:
+    def _in_present_rows(self, kept: Mapping[str, NDArray[Any]]) -> _Recalled | None:
+        fingerprints = kept["fingerprints"]
         _, earlier, present = np.intersect1d(fingerprints, self._fingerprints, return_indices=True)
         rows, is_new = np.full(len(fingerprints), -1), np.ones(len(self._fingerprints), np.bool)
         rows[earlier], is_new[present] = present, False
-        drift += max(len(fingerprints), len(is_new)) - len(present)
+        drift = int(kept["drift"]) + max(len(fingerprints), len(is_new)) - len(present)
         if drift > _MOST_DRIFT * len(is_new):
             return None
 
@@ -126,9 +141,10 @@ class RememberingJudge(Judge):
             """Negative for a pair with a record that is gone."""
             return _ordered(*(rows[side] for side in unpacked(some)))
 
-        candidates, pairs = moved(candidates), moved(pairs)
+        candidates, pairs = moved(kept["candidates"]), moved(kept["pairs"])
         order = np.argsort(pairs)[(pairs < 0).sum() :]
-        return _Recalled(candidates[candidates >= 0], pairs[order], strengths[order], np.flatnonzero(is_new), drift)
+        strengths = kept["strengths"][order]
+        return _Recalled(candidates[candidates >= 0], pairs[order], strengths, np.flatnonzero(is_new), drift)
 
     def _candidates_of(self, rows: Ints) -> Ints:
         if not len(rows):
@@ -148,6 +164,19 @@ class RememberingJudge(Judge):
                 left, right, _ = nearest(*texts, selection.nearest + 1, 0)
                 found.append((rows[left], right))
         return np.unique(np.concatenate([rows[:0], *(_ordered(left, right)[left != right] for left, right in found)]))
+
+
+def is_learned(rule: LinkageRule) -> bool:
+    return isinstance(rule.operator, Aggregation) and rule.operator.aggregator == "probability"
+
+
+def at_threshold(rule: LinkageRule, threshold: float | None) -> LinkageRule:
+    """None is the default. A rule of another kind than a learned one stays as it is."""
+    if not (rule.operator and is_learned(rule)):
+        return rule
+    parameters = {name: value for name, value in sorted(rule.operator.parameters.items()) if name != "threshold"}
+    parameters |= {} if threshold is None else {"threshold": repr(threshold)}
+    return replace(rule, operator=replace(rule.operator, parameters=parameters))
 
 
 def _ordered(left: Ints, right: Ints) -> Ints:

@@ -42,7 +42,7 @@ class ConsolidationSettings(TypedDict):
 
 def _merging(call: Call) -> CustomTask | None:
     found = consolidation_of(call.project, call["task"])
-    return found and found.task
+    return found.task if found else None
 
 
 @routes.on("GET", CLUSTERS)
@@ -95,7 +95,7 @@ def get_consolidation(call: Call) -> ConsolidationSettings:
     return {
         "task": found.task.id,
         "workflow": found.workflow.id,
-        "output": found.output and found.output.task_id,
+        "output": found.output.task_id if found.output else None,
         "parameters": {**defaults, **found.task.parameters},
     }
 

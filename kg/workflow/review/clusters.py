@@ -133,7 +133,7 @@ class _Clusters:
                 "iri": self.plugin.uri_prefix + cluster,
                 "size": size,
                 "confidence": mean,
-                "weakestLink": source and {"source": source, "target": target, "confidence": lowest},
+                "weakestLink": {"source": source, "target": target, "confidence": lowest} if source else None,
             }
             for cluster, size, mean, source, target, lowest in summaries.iter_rows()
         ]

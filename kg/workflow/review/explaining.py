@@ -89,8 +89,10 @@ def rule_explanation(session: Session, trial: Trial) -> RuleExplanation:
     histogram: list[ScoreBin] = []
     for at, low in enumerate(edges[:-1].tolist()):
         found = _evaluated(matches, confidences >= low)
-        bounds = {"low": low, "high": float(edges[at + 1]), "pairs": pairs[at], "linked": linked[at]}
-        histogram.append(ScoreBin(**bounds, precision=found["precision"], recall=found["recall"]))
+        high, precision, recall = float(edges[at + 1]), found["precision"], found["recall"]
+        histogram.append(
+            ScoreBin(low=low, high=high, pairs=pairs[at], linked=linked[at], precision=precision, recall=recall)
+        )
     return {
         "ruleInWords": in_words(matching.judge.rule),
         "threshold": matching.judge.threshold,
@@ -144,6 +146,7 @@ def review_queue(
     """The pairs without a label between two confidences, those closest to the threshold first."""
     matching = session.matching(trial)
     judge, confidences = matching.judge, matching.confidences
+    is_queue = low is None and high is None
     band = _DOUBTFUL if judge.probability else _NARROW
     low = min(band[0], judge.threshold / 2) if low is None else low
     high = max(band[1], (1 + judge.threshold) / 2 if judge.probability else 0) if high is None else high
@@ -151,8 +154,12 @@ def review_queue(
     places = np.flatnonzero((confidences >= low) & (confidences <= high))
     places = places[~contains(labelled, matching.pairs[places])]
     places = places if linked is None else places[matching.linked[places] == linked]
-    shown = places[np.argsort(np.abs(confidences[places] - judge.threshold), kind="stable")][page]
-    sources, targets = unpacked(matching.pairs[shown])
+    places = places[np.argsort(np.abs(confidences[places] - judge.threshold), kind="stable")]
+    if is_queue and matching.clusters is not None:
+        # Within a cluster, or between two, one pair stands for all.
+        ends = np.sort([matching.clusters[rows] for rows in unpacked(matching.pairs[places])], axis=0)
+        places = places[np.sort(np.unique(packed(*ends), return_index=True)[1])]
+    sources, targets = unpacked(matching.pairs[places[page]])
     uris = judge.tables.source.uris[sources], judge.tables.target.uris[targets]
     pairs = list(explained(session, matching, list(map(Pair, *uris, strict=True))))
     return {"pairs": pairs, "total": len(places), "low": low, "high": high}

@@ -86,7 +86,7 @@ def judged_labels(session: Session, trial: Trial, only: Label | None, contradict
             "source": pair.source,
             "target": pair.target,
             "label": label,
-            "confidence": verdict and verdict.confidence,
+            "confidence": verdict.confidence if verdict else None,
             "contradicted": verdict is not None and label == ("noMatch" if verdict.linked else "match"),
         }
         for (pair, label), verdict in zip(labels.items(), verdicts(matching, list(labels)), strict=True)

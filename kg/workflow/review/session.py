@@ -7,11 +7,12 @@ from typing import Any, Concatenate, cast
 from sericin.kg.linking.learning.learner import Learner
 from sericin.kg.linking.matching import Matching, Progress, decide
 from sericin.kg.linking.records import warn_of_positions
-from sericin.kg.linking.remembering import RememberingJudge
+from sericin.kg.linking.remembering import RememberingJudge, at_threshold, is_learned
+from sericin.kg.linking.rules import CompiledRule
 from sericin.kg.linking.tables import Tables
 from sericin.kg.linking.tasks import read_tables, with_learned
 from sericin.kg.model.errors import InvalidInputError
-from sericin.kg.model.linkage import NO_REFERENCES, Aggregation, LinkageRule
+from sericin.kg.model.linkage import NO_REFERENCES, LinkageRule
 from sericin.kg.model.tasks import LinkingTask
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.transform.sources import open_source
@@ -49,10 +50,6 @@ def in_session[T, **P](
         _held["version"] = version, context.warnings
     session.context = replace(context, warnings=_held["version"][1])
     return function(session, *args, **_)
-
-
-def is_learned(rule: LinkageRule) -> bool:
-    return isinstance(rule.operator, Aggregation) and rule.operator.aggregator == "probability"
 
 
 def _tell(done: float, message: str) -> None:
@@ -99,27 +96,28 @@ class Session:
             rule = with_learned(rule, self.held("learned", (learner, labels), lambda: learner.rule(labels)))
         if trial.threshold is None:
             return rule
-        if not (is_learned(rule) and rule.operator):
+        if not is_learned(rule):
             raise InvalidInputError("Only a rule whose root is 'probability' has one threshold. Post an edited rule.")
-        parameters = {**rule.operator.parameters, "threshold": repr(trial.threshold)}
-        return replace(rule, operator=replace(rule.operator, parameters=parameters))
+        return at_threshold(rule, trial.threshold)
 
     def judge(self, trial: Trial = OWN_RULE) -> RememberingJudge:
         """It reads the data as a run does, so that both come to the same links."""
-        rule = self.rule(trial)
+        rule, learns = self.rule(trial), (trial.rule or self.task.rule).operator is None
+
+        def compiled() -> CompiledRule:
+            return compile_linking(replace(self.task, rule=rule), self.context)
 
         def make() -> RememberingJudge:
-            compiled = compile_linking(replace(self.task, rule=rule), self.context)
-            if (trial.rule or self.task.rule).operator is None:
-                tables = self.tables
-            else:
-                shapes = compiled.source_shape, compiled.target_shape, rule.cardinality == "clusters"
-                tables = self.held(
-                    "compared", shapes, lambda: Tables.read(compiled, *read_sides(self.task, compiled, self.context))
-                )
-            return RememberingJudge(compiled, tables, self.context, self.task.id)
+            own = compiled()
+            tables = self.tables if learns else self._compared(own)
+            return RememberingJudge(own, tables, self.context, self.task.id)
 
-        return self.held("judge", rule, make)
+        scoring = self.held("scoring", (at_threshold(rule, None), learns), make)
+        return self.held("judge", (scoring, rule), lambda: scoring.cutting_as(compiled()))
+
+    def _compared(self, rule: CompiledRule) -> Tables:
+        shapes = rule.source_shape, rule.target_shape, rule.model.cardinality == "clusters"
+        return self.held("compared", shapes, lambda: Tables.read(rule, *read_sides(self.task, rule, self.context)))
 
     def matching(self, trial: Trial = OWN_RULE, *, with_labels: bool = True) -> Matching:
         judge = self.judge(trial)

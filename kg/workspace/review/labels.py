@@ -66,7 +66,7 @@ class Labels:
         wanted = {**present, **changed}
         kinds = {kind: tuple(sorted(pair for pair in wanted if wanted[pair] == label)) for label, kind in KINDS.items()}
         links = ReferenceLinks(**kinds)
-        self._tasks.edit(project_id, task.id, lambda stored: replace(stored, rule=task.rule, reference_links=links))
+        self._tasks.edit(project_id, task.id, lambda _: replace(task, reference_links=links))
         return Relabelled({pair: present.get(pair) for pair in changed}, changed, links)
 
     def _forget_absent(self, project_id: str, project: Project | None) -> None:

@@ -80,13 +80,15 @@ class Sessions:
     def _worker(self, key: tuple[str, str]) -> WorkerPool:
         """One task too many takes over the worker that has waited longest."""
         with self._lock:
-            if key not in self._workers and len(self._workers) >= _MOST_SESSIONS:
-                self._workers[key] = self._workers.pop(oldest := next(iter(self._workers)))
+            if key in self._workers:
+                worker = self._workers.pop(key)
+            elif len(self._workers) < _MOST_SESSIONS:
+                worker = WorkerPool(size=1, warm=0, memory_limit=self._memory_limit, holds_seconds=_IDLE_SECONDS)
+            else:
+                worker = self._workers.pop(oldest := next(iter(self._workers)))
                 self._read_at.pop(oldest, None)
-            self._workers[key] = self._workers.pop(key, None) or WorkerPool(
-                size=1, warm=0, memory_limit=self._memory_limit, holds_seconds=_IDLE_SECONDS
-            )
-            return self._workers[key]
+            self._workers[key] = worker
+            return worker
 
     def _version(self, context: PluginContext, task: LinkingTask) -> Hashable:
         project, key = context.project, (context.project.id, task.id)

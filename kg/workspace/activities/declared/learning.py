@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 from sericin.kg.formats import json
+from sericin.kg.linking.remembering import is_learned
 from sericin.kg.linking.tasks import with_learned
 from sericin.kg.model.tasks import LinkingTask
 from sericin.kg.workflow.review import learning
-from sericin.kg.workflow.review.session import is_learned
 from sericin.kg.workspace.activities import Run, activity
 
 _QUESTIONS = 5
