@@ -205,6 +205,25 @@ def listing(rng, company, gaps=0.15):
     return rng.damaged(company | changed, gaps, 0.1)
 
 
+def songs(rng, count):
+    word = rng.words(2500, 1.1, 1, 2)
+    artist = rng.zipf([f"{rng.word()} {rng.word()}" for _ in range(count // 15 + 1)], 0.7)
+    album = None
+    for _ in range(count):
+        if not album or rng.chance(0.15):
+            album = {"artist": artist(), "album": f"{word()} {word()}", "year": str(rng.randint(1965, 2024))}
+        title = " ".join(word() for _ in range(rng.randint(1, 5)))
+        yield {"title": title, **album, "seconds": str(rng.randint(120, 400))}
+
+
+def tagged(rng, song):
+    changed = {
+        "title": song["title"] + rng.choice(["", "", "", " (remastered)", " - album version"]),
+        "seconds": str(int(song["seconds"]) + rng.choice([0, 0, 1, -1])),
+    }
+    return rng.damaged(song | changed, 0.12, 0.1)
+
+
 def _table(rng, prefix, rows):
     rng.shuffle(rows)
     ids = defaultdict(list)
@@ -281,15 +300,6 @@ TUNED_ON = {
     "people in large clusters": partial(one_table, few_fields, gappy, heavy_tailed),
     "households, few repeats": partial(one_table, families, retyped, seldom_twice),
     "offers in clusters": partial(one_table, products, offer, a_few),
-}
-UNRELATED = {
-    "people": partial(two_tables, people, retyped, retyped, shared=0),
-    "few fields": partial(two_tables, few_fields, gappy, gappy, shared=0),
-    "films": partial(two_tables, films, as_is, other_film_site, shared=0),
-    "one table": partial(one_table, people, retyped, once),
-}
-# These were first run when it was finished.
-HELD_OUT = {
     "companies": partial(two_tables, companies, listing, listing, shared=0.3),
     "companies, many to one": partial(two_tables, companies, listing, as_is, copies=(a_few, once)),
     "companies in large clusters": partial(one_table, companies, listing, heavy_tailed),
@@ -299,4 +309,20 @@ HELD_OUT = {
     "films in clusters": partial(one_table, films, other_film_site, a_few),
     "households in clusters": partial(one_table, families, gappy, a_few),
     "products without codes": partial(two_tables, products, offer, partial(other_shop, with_model=0.4), shared=0.8),
+}
+UNRELATED = {
+    "people": partial(two_tables, people, retyped, retyped, shared=0),
+    "few fields": partial(two_tables, few_fields, gappy, gappy, shared=0),
+    "films": partial(two_tables, films, as_is, other_film_site, shared=0),
+    "one table": partial(one_table, people, retyped, once),
+}
+# These were first run when it was finished.
+HELD_OUT = {
+    "songs": partial(two_tables, songs, tagged, tagged, shared=0.3),
+    "songs, many to many": partial(two_tables, songs, tagged, tagged, copies=(a_few, seldom_twice)),
+    "songs in large clusters": partial(one_table, songs, tagged, heavy_tailed),
+    "people, many to one": partial(two_tables, people, other_register, gappy, copies=(a_few, once)),
+    "registers in clusters": partial(one_table, people, other_register, a_few),
+    "companies, few repeats": partial(one_table, companies, listing, seldom_twice),
+    "films, one to many": partial(two_tables, films, as_is, other_film_site, copies=(once, heavy_tailed)),
 }

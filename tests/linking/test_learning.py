@@ -12,6 +12,7 @@ from sericin.kg.formats import json, xml
 from sericin.kg.linking.engine import compile_rule
 from sericin.kg.linking.frames import frame_tables, interview, link_frames
 from sericin.kg.linking.learning import sampling
+from sericin.kg.linking.learning.fields import Field
 from sericin.kg.linking.learning.learner import Learner
 from sericin.kg.linking.matching import Judge, match
 from sericin.kg.linking.verdicts import verdicts
@@ -64,6 +65,8 @@ def table(**columns):
         ("one column", 600, "oneToOne", 0.96),
         ("people in large clusters", 100, "clusters", 0.93),
         ("households, few repeats", 600, "clusters", 0.8),
+        ("companies, many to one", 600, "manyToOne", 0.9),
+        ("companies in large clusters", 100, "clusters", 0.9),
         ("people", 12, "oneToOne", 0.85),
     ],
 )
@@ -128,9 +131,16 @@ def test_columns_are_aligned_by_their_values():
     }
 
 
+def test_given_fields_are_all_that_is_compared():
+    case, learner = learned("films")
+    rule = Learner(learner.tables, fields=[Field(((Forward("title"),),), ((Forward("name"),),))]).rule()
+    assert compile_rule(rule, PluginContext()).source_shape.paths == ((Forward("title"),),)
+    assert 0.7 < case.f1(pairs_of(run(learner, rule).links())) < case.f1(pairs_of(run(learner).links()))
+
+
 def test_the_same_seed_gives_the_same_rule():
     case, learner = learned("films")
-    assert Learner(frame_tables(case.source, case.target)).rule() == learner.rule()
+    assert Learner(frame_tables(case.source, case.target), cardinality=learner.cardinality).rule() == learner.rule()
 
 
 @pytest.mark.parametrize(("shape", "count"), [("products", 600), ("households, few repeats", 600)])

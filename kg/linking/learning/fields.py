@@ -1,5 +1,6 @@
 """Finds which columns of the two sides say the same thing, by their values in pairs that very likely match."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -7,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from sericin.kg.linking.tables import Paths, Table, Tables
+from sericin.kg.model.errors import InvalidInputError, did_you_mean
 from sericin.kg.model.paths import Path, format_path
 from sericin.kg.operators.measure import MEASURES
 from sericin.kg.operators.measuring.ragged import Floats, Ints
@@ -32,6 +34,16 @@ def likeness_of(metric: str) -> Likeness:
 
 def is_numeric(wording: Wording) -> bool:
     return bool(np.isfinite(wording.sample.amounts).mean() > 0.7)
+
+
+def paths_of(fields: Sequence[Field], tables: Tables) -> tuple[Paths, Paths]:
+    source = tuple(dict.fromkeys(path for each in fields for path in each.source))
+    target = tuple(dict.fromkeys(path for each in fields for path in each.target))
+    for side, table, paths in (("source", tables.source, source), ("target", tables.target, target)):
+        if unknown := [format_path(path) for path in paths if path not in table.columns]:
+            hint = did_you_mean(unknown[0], list(map(format_path, table.columns)))
+            raise InvalidInputError(f"The {side} has no path '{unknown[0]}'.{hint}")
+    return source, target
 
 
 def telling_paths(table: Table) -> Paths:

@@ -1,8 +1,9 @@
 """The learner: made once for two tables, it gives a rule and the next questions for any set of labels."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import compress
 
 import numpy as np
@@ -11,14 +12,14 @@ from sericin.kg.linking import deciding
 from sericin.kg.linking.deciding import Labels, contains, packed, unpacked
 from sericin.kg.linking.learning import training
 from sericin.kg.linking.learning.features import cheap_choices, features_of, measured, operator_of
-from sericin.kg.linking.learning.fields import aligned, telling_paths
+from sericin.kg.linking.learning.fields import Field, aligned, paths_of, telling_paths
 from sericin.kg.linking.learning.keys import choose_keys
 from sericin.kg.linking.learning.mixture import Opinion, mixture_opinion
 from sericin.kg.linking.learning.questions import worth_between_tables, worth_in_clusters
 from sericin.kg.linking.learning.regression import Design, columns_of, fit, log_odds_of, on_one_thread, penalty
 from sericin.kg.linking.learning.sampling import draw, is_huge, nearest_count, strangers
 from sericin.kg.linking.matching import Progress, ignore
-from sericin.kg.linking.rivalry import handicaps, single_sides
+from sericin.kg.linking.rivalry import handicaps
 from sericin.kg.linking.tables import Tables
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.linkage import NO_REFERENCES, CandidateSelection, Cardinality, LinkageRule, Pair, ReferenceLinks
@@ -41,19 +42,28 @@ class Question:
 
 
 class Learner:
-    """Nothing that it is asked changes it, so to undo a label is to ask again without it."""
+    """Nothing that it is asked changes it, so to undo a label is to ask again without it.
+
+    Unless they are given, it finds the `fields` and the `cardinality` itself.
+    """
 
     @on_one_thread()
     def __init__(
-        self, tables: Tables, *, cardinality: Cardinality | None = None, seed: int = 0, progress: Progress = ignore
+        self,
+        tables: Tables,
+        *,
+        fields: Sequence[Field] = (),
+        cardinality: Cardinality | None = None,
+        seed: int = 0,
+        progress: Progress = ignore,
     ) -> None:
         self.tables, self._random = tables, np.random.default_rng(seed)
         progress(0.0, "Finding similar records")
-        paths = telling_paths(tables.source), telling_paths(tables.target)
+        paths = paths_of(fields, tables) if fields else (telling_paths(tables.source), telling_paths(tables.target))
         for side, table, found in zip(("source", "target"), (tables.source, tables.target), paths, strict=True):
             if not found:
                 raise InvalidInputError(f"The {side} has no {'values to compare' if len(table) else 'records'}.")
-        self._paths = paths
+        self._paths, self._given_fields = paths, list(fields)
         self._train(_SAMPLED_ROWS, cardinality, progress)
         if not self._sample.whole and self._trained.matches @ self._drawn < _ENOUGH_MATCHES:
             self._train(4 * _SAMPLED_ROWS, cardinality, progress)
@@ -69,14 +79,15 @@ class Learner:
         sample = self._sample = draw(tables, self._paths, random, size)
         confident = sample.confident()
         progress(0.3, "Comparing columns")
-        self.fields = (
-            aligned(tables, self._paths, sample.sources[confident], sample.targets[confident]) if len(confident) else []
-        )
+        self.fields = self._given_fields
+        if len(confident) and not self.fields:
+            self.fields = aligned(tables, self._paths, sample.sources[confident], sample.targets[confident])
         self._features = features_of(tables, self.fields, None if is_huge(tables) and self.fields else self._paths)
         self._pairs, self._drawn = sample.pairs, sample.counts
         self._strangers = self._measured(strangers(tables, sample, random, _STRANGERS))
         self._matrix = np.vstack([self._measured(self._pairs), self._strangers])
 
+        @cache
         def mixture() -> Opinion:
             return mixture_opinion(tables, self.fields, sample, random)
 
@@ -85,16 +96,13 @@ class Learner:
         if not self.fields:
             nothing = np.append(np.zeros(self._matrix.shape[1] - 1), -10)
             self._trained = training.Trained(nothing, np.zeros(len(self._pairs)), cardinality or "oneToOne")
-        elif cardinality is None:
-            self._trained = training.between_tables(self._matrix, sample, mixture)
-        elif any(single_sides(cardinality)):
-            self._trained = training.by_rivalry(
-                self._matrix, sample, sample.mutual_best().astype(np.float64), cardinality
-            )
+        elif tables.are_one:
+            self._trained = training.without_rivalry(self._matrix, sample, mixture(), "clusters")
+            self._learn_from_clusters()
         else:
-            self._trained = training.without_rivalry(self._matrix, sample, mixture(), cardinality)
-            if tables.are_one:
-                self._learn_from_clusters()
+            self._trained = training.between_tables(self._matrix, sample, mixture)
+            if cardinality and cardinality != self._trained.cardinality:
+                self._trained = training.as_told(self._matrix, sample, mixture, cardinality)
 
     def _measured(self, pairs: Ints) -> Design:
         return measured(self.tables, self._features, pairs)

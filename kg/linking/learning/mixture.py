@@ -30,8 +30,9 @@ _SHORT_TEXT = 40  # characters on average
 _RANDOM_PAIRS = 20_000
 _FIRST_CLASSES = np.array([0.002, 0.008, 0.025, 0.06, 0.12, 0.25, 0.45, 0.7])  # shares of the pairs, by agreement
 _ROUNDS, _LAST_ROUNDS = 25, 5
-_DEAD = 0.35  # a class that agrees in some field less than this times as often as the best class does not match
-_SMALL = 0.25  # such a class that is smaller than this share of the matches is one of their faults, such as a move
+# Beside the best class, a class is kin if it agrees less than this in some field, and less than that on the whole.
+_KIN = ((0.04, 0.95), (0.12, 0.82), (0.35, 0.72))
+_SMALL = 0.25  # kin that are fewer than this share of the matches are one of their faults, such as a move
 _LEAST_AGREEMENT = 0.55  # if the best class agrees in less of the information, there are no matches
 _LEAST_COSINE = 0.4  # of whole records. Less alike ones may agree beyond chance, as the papers of one author do.
 _NEVER = -20.0
@@ -137,8 +138,12 @@ class _Classes:
         cosines = members @ self._sample.cosines[self._sample.drawn] / sizes
         best = np.argmax(agreement - 1 / sizes - (cosines < _LEAST_COSINE))
         telling = (filled > 0.3) & (filled[best] > 0.3) & (lifts[best] > 0.5)
-        matches = ~(telling & (lifts < _DEAD * lifts[best])).any(axis=1) & (agreement > agreement[best] / 2)
-        matches &= (agreement[best] >= _LEAST_AGREEMENT) & (cosines >= max(_LEAST_COSINE, 0.72 * cosines[best]))
+        weakest = np.where(telling, lifts / np.maximum(lifts[best], 0.5), 1).min(axis=1)
+        overall = agreement / max(agreement[best], 1e-9)
+        matches = np.all([(weakest >= field) | (overall >= whole) for field, whole in _KIN], axis=0) & (overall > 0.5)
+        matches &= (agreement[best] >= _LEAST_AGREEMENT) & (
+            cosines >= np.clip(0.72 * cosines[best], _LEAST_COSINE, 0.5)
+        )
         return matches, ~matches & (sizes > _SMALL * sizes[matches].sum()), float(agreement[best])
 
 

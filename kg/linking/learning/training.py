@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,7 @@ _SECOND_PARTNERS = 0.025  # a side has several partners if more than this share 
 _CLEAR = 2.5  # log odds
 _ALLOWANCE = 0.6  # log odds that make up for second partners, which training takes for lookalikes
 _CLOSE_AGREEMENT, _CLOSEST_AGREEMENT = 0.72, 0.88
+_ONE_SIDED: tuple[Cardinality, ...] = ("oneToMany", "manyToOne")
 _BY_SINGLE_SIDES: dict[tuple[bool, bool], Cardinality] = {
     single_sides(each): each for each in ("oneToOne", "oneToMany", "manyToOne", "manyToMany")
 }
@@ -101,7 +103,7 @@ def between_tables(matrix: Design, sample: Sample, mixture: Callable[[], Opinion
     best = sample.mutual_best()
     strict = by_rivalry(matrix, sample, best.astype(np.float64), "oneToOne")
     if (strict.matches > 0.5) @ (sample.counts) > 0.6 * (best & sample.drawn).sum():
-        return _relaxed(matrix, sample, strict)
+        return _relaxed(matrix, sample, strict, mixture)
     # Either few rows have a partner, or most have several.
     opinion = mixture()
     likely = probability_of(opinion.log_odds)
@@ -110,13 +112,15 @@ def between_tables(matrix: Design, sample: Sample, mixture: Callable[[], Opinion
     def upheld(trained: Trained) -> bool:
         return bool((trained.matches > 0.5) @ (best & sample.drawn).astype(float) >= 0.6 * expected)
 
-    if upheld(strict):
-        return _relaxed(matrix, sample, strict)
-    halves: tuple[Cardinality, ...] = ("oneToMany", "manyToOne")
-    for cardinality in halves:
-        start = probabilities(sample.pairs, opinion.log_odds, cardinality)
-        if upheld(trained := by_rivalry(matrix, sample, np.maximum(start, best * 0.5), cardinality)):
-            return trained
+    if upheld(strict) and _is_clear(opinion):
+        return _relaxed(matrix, sample, strict, mixture)
+    starts = (np.maximum(probabilities(sample.pairs, opinion.log_odds, each), best * 0.5) for each in _ONE_SIDED)
+    tried = [by_rivalry(matrix, sample, start, each) for start, each in zip(starts, _ONE_SIDED, strict=True)]
+    surest = max(tried, key=lambda each: _sure(sample, each))
+    if upheld(strict) and _sure(sample, surest) <= max(1.5 * _sure(sample, strict), 0.2 * (best & sample.drawn).sum()):
+        return _relaxed(matrix, sample, strict, mixture)
+    if upheld(surest):
+        return surest
     # Without rivalry to go by, a few series or editions could pass for matches. So they must be many, or very alike.
     least = _CLOSE_AGREEMENT if expected > 0.3 * (best & sample.drawn).sum() else _CLOSEST_AGREEMENT
     if opinion.agreement < least or opinion.fields < 2:
@@ -124,7 +128,22 @@ def between_tables(matrix: Design, sample: Sample, mixture: Callable[[], Opinion
     return without_rivalry(matrix, sample, opinion, "manyToMany")
 
 
-def _relaxed(matrix: Design, sample: Sample, strict: Trained) -> Trained:
+def _is_clear(opinion: Opinion) -> bool:
+    return opinion.agreement >= _CLOSEST_AGREEMENT and opinion.fields > 1
+
+
+def _sure(sample: Sample, trained: Trained) -> float:
+    """How many matches it is sure of. They come cheaper where no rival can contest them."""
+    return float((trained.matches > 0.9) @ sample.counts) / (1.1 if trained.cardinality == "manyToMany" else 1)
+
+
+def as_told(matrix: Design, sample: Sample, mixture: Callable[[], Opinion], cardinality: Cardinality) -> Trained:
+    if any(single_sides(cardinality)):
+        return by_rivalry(matrix, sample, sample.mutual_best().astype(np.float64), cardinality)
+    return without_rivalry(matrix, sample, mixture(), cardinality)
+
+
+def _relaxed(matrix: Design, sample: Sample, strict: Trained, mixture: Callable[[], Opinion]) -> Trained:
     """Lets a side have several partners if its second best pairs are often as good as matches. Where scores alone
     leave much in doubt, rivalry is worth more than those pairs."""
     log_odds = log_odds_of(matrix, strict.weights)[: len(sample.sources)]
@@ -137,18 +156,27 @@ def _relaxed(matrix: Design, sample: Sample, strict: Trained) -> Trained:
         (own == 1) & (other == 0) & np.isin(rows, rows[matched])
         for own, other, rows in zip(places, places[::-1], (sample.sources, sample.targets), strict=True)
     ]
-    clear = [(each & (log_odds >= good)).sum() for each in seconds]
-    doubtful = [(each & (log_odds < good) & (log_odds > 0)).sum() for each in seconds]
-    source, target = (
-        bool(sure <= max(_SECOND_PARTNERS * matched.sum(), 2, unsure / 2.5))
-        for sure, unsure in zip(clear, doubtful, strict=True)
-    )
-    if source and target:
-        return strict
-    if good < _CLEAR:
+    strong, passing = (np.array([(each & (log_odds >= least)).sum() for each in seconds]) for least in (good, 0))
+    several = (strong > max(_SECOND_PARTNERS * matched.sum(), 2)) & (3.5 * strong > passing)
+    if several.any() and good >= _CLEAR:
+        cardinality = _BY_SINGLE_SIDES[not several[0], not several[1]]
+        if several.all() and _is_clear(mixture()):
+            return without_rivalry(matrix, sample, mixture(), cardinality)
+        return by_rivalry(matrix, sample, probabilities(sample.pairs, log_odds, cardinality), cardinality)
+    # The doubt may come from the second partners themselves. Then it lifts once they are allowed.
+    suspect = several | (passing > 4 * _SECOND_PARTNERS * matched.sum())
+    tried = [
+        by_rivalry(matrix, sample, probabilities(sample.pairs, log_odds + 2, each), each)
+        for each in compress(_ONE_SIDED, suspect)
+    ]
+    if suspect.all() and _is_clear(mixture()):
+        tried.append(without_rivalry(matrix, sample, mixture(), "manyToMany"))
+    surest = max(tried, key=lambda each: _sure(sample, each), default=strict)
+    if _sure(sample, surest) > max(1.2 * _sure(sample, strict), 0.9 * matched.sum()):
+        return surest
+    if several.any():
         return by_rivalry(matrix, sample, sample.mutual_best().astype(np.float64), "oneToOne", _ALLOWANCE)
-    cardinality = _BY_SINGLE_SIDES[source, target]
-    return by_rivalry(matrix, sample, probabilities(sample.pairs, log_odds, cardinality), cardinality)
+    return strict
 
 
 def best_threshold(matches: Floats) -> float:
