@@ -1,11 +1,13 @@
-"""Who may use the server: whoever has the admin token."""
+"""Who may use the server: whoever has the admin token, or something that was made from it."""
 
 import base64
 import binascii
 import hashlib
 import hmac
 import json
+import re
 import secrets
+import time
 from collections.abc import Iterator, Sequence
 from urllib.parse import urlsplit
 
@@ -17,21 +19,29 @@ from sericin.server.errors import problem
 PREFIX = "/dataintegration"
 KEYED_PATH = "/reconcile/key/"  # followed by a key, which is credential enough for what lies below
 COOKIE = "sericin_login"
+TOKEN_PATH = "/auth/realms/{realm}/protocol/openid-connect/token"
+ACCESS_TOKEN_SECONDS = 3600
+_GRACE_SECONDS = 300  # a client renews its token only once it has expired, by its own clock
+_TOKEN_PATHS = re.compile(TOKEN_PATH.format(realm="[^/]+"))
 _OPEN_PATHS = frozenset(
     prefix + path for prefix in ("", PREFIX) for path in ("/health", "/version", "/login", "/logout", "/loggedOut")
 )
 _KEYED_PATHS = (KEYED_PATH, PREFIX + KEYED_PATH)
+_JWT_HEADER = b'{"alg":"HS256","typ":"JWT"}'
 _CHALLENGE = {"WWW-Authenticate": 'Bearer realm="Sericin", Basic realm="Sericin", charset="UTF-8"'}
 
 
 def new_token() -> str:
     """Shaped like a JWT, since eccenca's clients decode a token before they send it."""
-    parts = (json.dumps({"alg": "HS256", "typ": "JWT"}).encode(), b'{"sub":"admin"}', secrets.token_bytes(32))
+    return _joined(_JWT_HEADER, b'{"sub":"admin"}', secrets.token_bytes(32))
+
+
+def _joined(*parts: bytes) -> str:
     return ".".join(base64.urlsafe_b64encode(part).decode().rstrip("=") for part in parts)
 
 
 def is_open(path: str) -> bool:
-    return path in _OPEN_PATHS
+    return path in _OPEN_PATHS or _TOKEN_PATHS.fullmatch(path) is not None
 
 
 class Credentials:
@@ -46,6 +56,27 @@ class Credentials:
     def accept(self, token: str) -> bool:
         given = token.encode(errors="replace")
         return any(hmac.compare_digest(given, known) for known in self._tokens)
+
+    def access_token(self) -> str:
+        """A JWT that lasts over restarts, and ends early when the admin token changes."""
+        now = int(time.time())
+        claims = {"sub": "admin", "preferred_username": "admin", "iat": now, "exp": now + ACCESS_TOKEN_SECONDS}
+        content = _joined(_JWT_HEADER, json.dumps(claims).encode())
+        return f"{content}.{self._jwt_signature(content)}"
+
+    def _jwt_signature(self, content: str) -> str:
+        return _joined(hmac.digest(self._sign("access").encode(), content.encode(errors="replace"), "sha256"))
+
+    def accept_bearer(self, token: str) -> bool:
+        """A token itself, an access token, or a JWT whose last part is a token, for clients that need that shape."""
+        if self.accept(token):
+            return True
+        content, _, last = token.rpartition(".")
+        given = last.rstrip("=").encode(errors="replace")
+        if hmac.compare_digest(given, self._jwt_signature(content).encode()):
+            claims = json.loads(base64.urlsafe_b64decode(content.partition(".")[2] + "=="))
+            return time.time() < int(claims["exp"]) + _GRACE_SECONDS
+        return content.count(".") == 1 and hmac.compare_digest(given, _joined(self._tokens[0]).encode())
 
     def key_for(self, content: str) -> str:
         return f"{content}.{self._sign(f'key {content}')[:32]}"
@@ -75,9 +106,10 @@ class RequireCredential:
             if self._credentials.accept_key(path.partition(KEYED_PATH)[2].partition("/")[0]):
                 return None
             return problem(401, "Unauthorized", "The key in this address is not valid. Get a new one at /reconcile.")
-        if any(map(self._credentials.accept, _explicit_tokens(connection))):
+        if any(map(self._credentials.accept_bearer, _explicit_tokens(connection))):
             return None
-        remembered = self._credentials.accept(_basic_password(connection))
+        user, password = basic_credentials(connection)
+        remembered = user == "admin" and self._credentials.accept(password)
         if not (remembered or self._credentials.accept_cookie(connection.cookies.get(COOKIE, ""))):
             detail = "Send the admin token as a Bearer token, as the Basic password of 'admin', or as apiKey."
             return problem(401, "Unauthorized", detail, _CHALLENGE)
@@ -94,13 +126,13 @@ def _explicit_tokens(connection: HTTPConnection) -> Iterator[str]:
     yield from connection.query_params.getlist("apiKey")
 
 
-def _basic_password(connection: HTTPConnection) -> str:
+def basic_credentials(connection: HTTPConnection) -> tuple[str, str]:
     scheme, _, encoded = connection.headers.get("authorization", "").partition(" ")
     try:
         user, _, password = base64.b64decode(encoded).decode().partition(":")
     except binascii.Error, ValueError:
-        return ""
-    return password if scheme.lower() == "basic" and user == "admin" else ""
+        return "", ""
+    return (user, password) if scheme.lower() == "basic" else ("", "")
 
 
 def _from_another_site(connection: HTTPConnection) -> bool:

@@ -1,5 +1,6 @@
 """Evaluate a client's query on a snapshot. Nothing here limits time or memory: a server calls it in a worker."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,7 +10,6 @@ from pathlib import Path
 from typing import IO, NamedTuple, cast
 
 from pyoxigraph import (
-    DefaultGraph,
     NamedNode,
     QueryBoolean,
     QueryResultsFormat,
@@ -17,6 +17,7 @@ from pyoxigraph import (
     QueryTriples,
     RdfFormat,
     Store,
+    Triple,
     serialize,
 )
 
@@ -28,9 +29,11 @@ from sericin.kg.model.errors import (
     NotFoundError,
     RemoteError,
 )
+from sericin.kg.model.names import Prefixes
+from sericin.kg.store.imports import with_imports
 from sericin.kg.store.merging import merge_default_graph
 from sericin.kg.store.outbound import check_outbound
-from sericin.kg.store.patches import graph_iri
+from sericin.kg.store.patches import graph_iri, graph_node
 from sericin.kg.store.scanner import Scanner, check_query_syntax, resolve, syntax_error
 from sericin.kg.store.snapshots import Graph, data_graphs, open_snapshot
 from sericin.kg.store.syntaxes import RDF_FORMATS, RESULT_FORMATS, content_type
@@ -39,9 +42,9 @@ from sericin.kg.workers.child import report_progress
 # A result is held back until it has this size, so that most errors come before its first byte.
 CHUNK_BYTES = 256 << 10
 _CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
-_UPDATE = re.compile(
+_FORM = re.compile(
     r"(?:\s++|#[^\r\n]*+|(?:prefix|base)[^<#]*+<[^>]*+>)*+"
-    r"(?:insert|delete|with|load|clear|drop|create|add|move|copy)\b",
+    r"(?:(select|ask|construct|describe)|(?:insert|delete|with|load|clear|drop|create|add|move|copy)\b)",
     re.IGNORECASE,
 )
 _FROM = re.compile("from", re.IGNORECASE)
@@ -59,19 +62,34 @@ class Query(NamedTuple):
     results_type: str | None = next(iter(RESULT_FORMATS))  # None if the client accepts no such type
     rdf_type: str | None = next(iter(RDF_FORMATS))
     inferred: str | None = None  # a graph that joins the data graphs in the default graph
+    imports: bool = False  # whether the graphs that it names bring along those that they import
+    seconds: float = math.inf  # a time limit below the server's
 
 
 class Dataset(NamedTuple):
     default: Sequence[Graph]
     named: Sequence[NamedNode] | None = None  # None is every named graph
 
+    def with_imports(self, store: Store) -> Dataset:
+        return Dataset(with_imports(store, self.default), self.named and with_imports(store, self.named))
+
+
+def form_of(text: str) -> str | None:
+    """SELECT, ASK, CONSTRUCT, DESCRIBE or UPDATE, by the first keyword. The text need not be valid."""
+    return (match[1] or "update").upper() if (match := _FORM.match(text)) else None
+
 
 def answer(snapshot: Path, query: Query, network: NetworkGuard) -> Chunk:
     """Returns the last chunk. The ones before it leave the worker as progress."""
-    if _UPDATE.match(query.text):
+    return answer_from(*opened(snapshot), query, network)
+
+
+def answer_from(store: Store, everything: Dataset, query: Query, network: NetworkGuard) -> Chunk:
+    if form_of(query.text) == "UPDATE":
         raise InvalidInputError("This is an update, not a query. Send it by POST to /sparql, as 'update'.")
-    store, everything = _opened(snapshot)
-    dataset = given_dataset(query.default_graphs, query.named_graphs) or own_dataset(query) or everything
+    dataset = chosen_dataset(query) or everything
+    if query.imports and dataset is not everything:
+        dataset = dataset.with_imports(store)
     if query.inferred and dataset is not everything:
         raise InvalidInputError(
             "What is inferred follows from all data graphs, so 'infer' and 'sameAs' do not go with a choice of graphs. "
@@ -96,19 +114,36 @@ def answer(snapshot: Path, query: Query, network: NetworkGuard) -> Chunk:
         return output.rest()
 
 
-def dump_graph(snapshot: Path, graph: str | None, media_type: str, headers_only: bool) -> Chunk:
-    store, _ = _opened(snapshot)
+def dump_graph(
+    snapshot: Path, graph: str | None, media_type: str, headers_only: bool, imports: bool, prefixes: Prefixes
+) -> Chunk:
+    store, _ = opened(snapshot)
     if graph is not None and not store.contains_named_graph(graph_iri(graph)):
         raise NotFoundError(f"The graph <{graph}> does not exist.")
     output = _Output(RDF_FORMATS[media_type])
-    if not headers_only:
-        name = DefaultGraph() if graph is None else NamedNode(graph)
-        store.dump(output.as_file(), RDF_FORMATS[media_type], from_graph=name)
+    if headers_only:
+        return output.rest()
+    name = graph_node(graph)
+    if imports and len(graphs := with_imports(store, [name])) > 1:
+        serialize(_merged(store, graphs), output.as_file(), RDF_FORMATS[media_type], prefixes=dict(prefixes))
+    else:
+        store.dump(output.as_file(), RDF_FORMATS[media_type], from_graph=name, prefixes=dict(prefixes))
     return output.rest()
 
 
+def _merged(store: Store, graphs: Sequence[Graph]) -> Iterator[Triple]:
+    """Each triple once, in constant memory."""
+    earlier: set[object] = set()
+    for graph in graphs:
+        for quad in store.quads_for_pattern(None, None, None, graph):
+            holders = store.quads_for_pattern(quad.subject, quad.predicate, quad.object) if earlier else ()
+            if earlier.isdisjoint(held.graph_name for held in holders):
+                yield quad.triple
+        earlier.add(graph)
+
+
 def dump_data_graphs(snapshot: Path, media_type: str, headers_only: bool) -> Chunk:
-    store, everything = _opened(snapshot)
+    store, everything = opened(snapshot)
     output = _Output(RDF_FORMATS[media_type])
     if not headers_only:
         quads = (quad for graph in everything.default for quad in store.quads_for_pattern(None, None, None, graph))
@@ -136,6 +171,10 @@ def evaluate(store: Store, text: str, base: str | None, dataset: Dataset, networ
         if isinstance(error, OSError):
             raise
         raise InvalidInputError(f"The query cannot be evaluated: {error}") from None
+
+
+def chosen_dataset(query: Query) -> Dataset | None:
+    return given_dataset(query.default_graphs, query.named_graphs) or own_dataset(query)
 
 
 def given_dataset(default: Sequence[str], named: Sequence[str]) -> Dataset | None:
@@ -169,7 +208,7 @@ def own_dataset(query: Query) -> Dataset | None:
 
 
 @lru_cache(maxsize=1)
-def _opened(snapshot: Path) -> tuple[Store, Dataset]:
+def opened(snapshot: Path) -> tuple[Store, Dataset]:
     store = open_snapshot(snapshot)
     return store, Dataset(data_graphs(store))
 

@@ -12,9 +12,11 @@ import psutil
 
 from sericin.kg.guards.network import NetworkGuard
 from sericin.kg.model.errors import NotFoundError
+from sericin.kg.model.names import Prefixes
 from sericin.kg.store.database import Checkpoint
 from sericin.kg.store.graphs import GraphStore
 from sericin.kg.store.patches import Action, Step, check_writable, graph_node
+from sericin.kg.store.platform_queries import Modifiers, answer_for_platform
 from sericin.kg.store.queries import Chunk, Query, answer, dump_data_graphs, dump_graph
 from sericin.kg.store.updates import SnapshotNeededError, Update, may_read, plan_update
 from sericin.kg.store.uploads import Upload, plan_upload
@@ -56,10 +58,23 @@ class SparqlService:
 
     def query(self, query: Query) -> Chunks:
         """Closing the generator ends the query."""
-        return self._read(answer, query, self._network, deadline=self.limits.query_seconds)
+        return self._read(answer, query, self._network, deadline=min(query.seconds, self.limits.query_seconds))
 
-    def graph(self, graph: str | None, media_type: str, *, headers_only: bool = False) -> Chunks:
-        return self._read(dump_graph, graph, media_type, headers_only, deadline=self.limits.transfer_seconds)
+    def platform_query(self, query: Query, modifiers: Modifiers) -> Chunks:
+        deadline = min(query.seconds, self.limits.query_seconds)
+        return self._read(answer_for_platform, query, modifiers, self._network, deadline=deadline)
+
+    def graph(
+        self,
+        graph: str | None,
+        media_type: str,
+        *,
+        headers_only: bool = False,
+        imports: bool = False,
+        prefixes: Prefixes | None = None,
+    ) -> Chunks:
+        arguments = graph, media_type, headers_only, imports, prefixes or {}
+        return self._read(dump_graph, *arguments, deadline=self.limits.transfer_seconds)
 
     def data_graphs(self, media_type: str, *, headers_only: bool = False) -> Chunks:
         return self._read(dump_data_graphs, media_type, headers_only, deadline=self.limits.transfer_seconds)
@@ -127,7 +142,8 @@ class SparqlService:
 
         def plan_on(snapshot: Path | None) -> tuple[list[Step], int | None]:
             arguments = (snapshot, update, self._network, folder, limits.upload_bytes)
-            plan = self._parsers.submit(plan_update, *arguments, deadline=limits.update_seconds).result(cancellation)
+            deadline = min(update.seconds, limits.update_seconds)
+            plan = self._parsers.submit(plan_update, *arguments, deadline=deadline).result(cancellation)
             return list(plan.steps), version if plan.has_read else None
 
         if not may_read(update):

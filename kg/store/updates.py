@@ -4,6 +4,7 @@ Each WHERE runs as a query, and so has a query's default graph and limits. The s
 can check and commit in bounded time.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -35,6 +36,8 @@ class Update(NamedTuple):
     default_graphs: Sequence[str] = ()  # the protocol's counterparts of USING and USING NAMED
     named_graphs: Sequence[str] = ()
     own_graph: str | None = None  # stands for the default graph, and is all that ALL means
+    imports: bool = False  # whether the graphs of USING bring along those that they import
+    seconds: float = math.inf  # a time limit below the server's
 
 
 @dataclass(frozen=True, slots=True)
@@ -259,7 +262,9 @@ class _Planner:
             raise InvalidInputError(
                 "An update with USING or WITH cannot have using-graph-uri or using-named-graph-uri."
             )
-        return own or given
+        dataset = own or given
+        is_using = given or default or named
+        return dataset.with_imports(self._store()) if dataset and is_using and self._update.imports else dataset
 
     def _run(self, removals: list[Quad], additions: list[Quad], chosen: Dataset | None, pattern: str) -> None:
         """The query makes a triple `graph action <<( s p o )>>` for each quad to change."""

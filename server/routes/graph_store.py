@@ -42,9 +42,12 @@ async def read_graph(call: Call) -> Response:
 @routes.on("POST", *_PATHS, status=204, takes=_DOCUMENTS, streams=True)
 async def write_graph(call: Call) -> Response:
     """Replaces (PUT) or adds to (POST) the graph that `?graph=IRI`, `?default` or the path names."""
-    request = call.request
+    return await written(call.request, replace=call.request.method == "PUT")
+
+
+async def written(request: Request, *, replace: bool) -> Response:
     service: SparqlService = request.app.state.sparql
-    named, graph, replace = _names_graph(request), _graph(request), request.method == "PUT"
+    named, graph = _names_graph(request), _graph(request)
     check_writable(graph)
     with service.scratch() as folder:
         documents = await _documents(request, folder, service.limits.upload_bytes)

@@ -21,15 +21,15 @@ MAX_FIELDS = 10_000
 _FORM = FORM.encode()
 _DIRECT = {b"application/sparql-query": "query", b"application/sparql-update": "update"}
 _RESULT_TYPES, _RDF_TYPES = tuple(RESULT_FORMATS), tuple(RDF_FORMATS)
-_ANSWERS = dict.fromkeys((*RESULT_FORMATS, *RDF_FORMATS), str)
+ANSWERS = dict.fromkeys((*RESULT_FORMATS, *RDF_FORMATS), str)
 
 routes = Routes()
 
 
 @routes.on(
-    "POST", "/sparql", takes=dict.fromkeys(map(bytes.decode, (_FORM, *_DIRECT)), str), gives=_ANSWERS, streams=True
+    "POST", "/sparql", takes=dict.fromkeys(map(bytes.decode, (_FORM, *_DIRECT)), str), gives=ANSWERS, streams=True
 )
-@routes.on("GET", "/sparql", gives=_ANSWERS, streams=True)
+@routes.on("GET", "/sparql", gives=ANSWERS, streams=True)
 async def sparql(call: Call) -> Response:
     """Runs a SPARQL query or, by POST, an update.
 
@@ -37,13 +37,23 @@ async def sparql(call: Call) -> Response:
     `named-graph-uri`, `using-graph-uri` and `using-named-graph-uri`, and `infer` and `sameAs`.
     """
     request = call.request
+    wanted = await requested(request, await protocol_fields(request))
+    if isinstance(wanted, Update):
+        return await updated(request, wanted)
+    return ChunkedResponse(call.workspace.sparql.query(wanted))
+
+
+async def protocol_fields(request: Request) -> dict[str, list[str]]:
     service: SparqlService = request.app.state.sparql
     try:
-        fields = await _fields(request, service.limits.text_bytes)
+        return await _fields(request, service.limits.text_bytes)
     except UnicodeDecodeError:
         raise InvalidInputError("The request is not valid UTF-8.") from None
     except ValueError:
         raise LimitExceededError(f"The request has more than {MAX_FIELDS:,} parameters.") from None
+
+
+async def requested(request: Request, fields: dict[str, list[str]]) -> Query | Update:
     queries, updates = fields.get("query", []), fields.get("update", [])
     if len(queries) + len(updates) != 1:
         raise InvalidInputError("The request needs exactly one 'query' or one 'update'.")
@@ -53,15 +63,20 @@ async def sparql(call: Call) -> Response:
         graphs = _graphs(fields, "default-graph-uri"), _graphs(fields, "named-graph-uri")
         types = preferred(request, _RESULT_TYPES), preferred(request, _RDF_TYPES)
         await catch_up(request, inferred, queries[0], *graphs[0], *graphs[1])
-        return ChunkedResponse(service.query(Query(queries[0], base, *graphs, *types, inferred)))
+        return Query(queries[0], base, *graphs, *types, inferred)
     if inferred:
         raise InvalidInputError(f"'infer' and 'sameAs' are for queries. An update can read GRAPH <{inferred}>.")
     if request.method != "POST":
         raise InvalidInputError("An update must be sent by POST.")
     graphs = _graphs(fields, "using-graph-uri"), _graphs(fields, "using-named-graph-uri")
     await catch_up(request, updates[0], *graphs[0], *graphs[1])
+    return Update(updates[0], base, *graphs)
+
+
+async def updated(request: Request, update: Update) -> Response:
+    service: SparqlService = request.app.state.sparql
     async with while_connected(request.receive):
-        await service.update(Update(updates[0], base, *graphs))
+        await service.update(update)
     return Response(status_code=204)
 
 
