@@ -1,7 +1,5 @@
 """Writes docs/reference from the plugins' declarations. Run it after changing one."""
 
-import json
-import re
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -12,8 +10,8 @@ from sericin.kg.datasets.dataset import DATASETS
 from sericin.kg.operators.aggregator import AGGREGATORS
 from sericin.kg.operators.measure import MEASURES
 from sericin.kg.operators.transformer import TRANSFORMERS
-from sericin.kg.plugins.parameters import Parameter
-from sericin.kg.plugins.registry import Example, Plugin, Registry
+from sericin.kg.plugins.markdown import documentation, table
+from sericin.kg.plugins.registry import Plugin, Registry
 from sericin.kg.tasks.task import TASKS
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "reference"
@@ -56,7 +54,7 @@ def _page(title: str, introduction: str, registry: Registry[Any]) -> str:
         for name, plugins in categories.items()
     ]
     blocks = ["<!-- Written by scripts/reference.py from the declarations. -->", f"# {title}", introduction]
-    blocks.append(_table(["Category", "Ids"], index))
+    blocks.append(table(["Category", "Ids"], index))
     for name, plugins in categories.items():
         blocks += [f"## {name}", *(block for plugin in plugins for block in _section(plugin))]
     return "\n\n".join(blocks) + "\n"
@@ -64,44 +62,7 @@ def _page(title: str, introduction: str, registry: Registry[Any]) -> str:
 
 def _section(plugin: Plugin[Any]) -> Iterator[str]:
     yield f'### <a id="id-{plugin.id.lower()}"></a>`{plugin.id}`: {plugin.label}'
-    yield plugin.description
-    if plugin.parameters:
-        yield _table(["Parameter", "Type", "Default", "Meaning"], list(map(_parameter_row, plugin.parameters)))
-    if plugin.examples:
-        start = 0 if any(example.parameters for example in plugin.examples) else 1
-        yield _table(
-            ["Parameters", "Inputs", "Result"][start:], [_example_row(each)[start:] for each in plugin.examples]
-        )
-
-
-def _parameter_row(parameter: Parameter) -> list[str]:
-    kind = ", ".join(map(_code, parameter.choices)) or parameter.type_name
-    default = "required" if parameter.required else _code(parameter.default_text)
-    return [_code(parameter.id), kind, default, " ".join(parameter.description.split())]
-
-
-def _example_row(example: Example) -> list[str]:
-    parameters = ", ".join(f"{name} = {_code(value)}" for name, value in example.parameters.items())
-    result = "error" if example.output is ValueError else _json(example.output)
-    return [parameters, " ".join(map(_json, example.inputs)), result]
-
-
-def _json(value: object) -> str:
-    return _code(json.dumps(round(value, 4) if isinstance(value, float) else value, ensure_ascii=False))
-
-
-def _code(text: str) -> str:
-    if not text:
-        return ""
-    if text != text.strip() or not text.isprintable():
-        text = json.dumps(text, ensure_ascii=False)
-    fence = "`" * max(map(len, re.findall("`+", text)), default=0)
-    return f"`{fence} {text} {fence}`" if fence else f"`{text}`"
-
-
-def _table(header: list[str], rows: list[list[str]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines)
+    yield from documentation(plugin)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """What the task routes tell about a task, beyond the task itself."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypedDict
 
 from sericin.kg.formats import json
 from sericin.kg.model.inputs import input_paths
@@ -17,24 +17,48 @@ from sericin.kg.model.tasks import (
     TransformTask,
     input_ids,
     output_ids,
-    referenced_ids,
 )
+from sericin.kg.workspace.relations import Relations, references
 
 _SELECTIONS = ("selection", "source", "target")
 _REFERENCES = ("inputId", "output", "errorOutput")
 
 
+class TaskRelations(TypedDict):
+    inputTasks: list[str]
+    outputTasks: list[str]
+    referencedTasks: list[str]
+    dependentTasksDirect: list[str]
+    dependentTasksAll: list[str]
+
+
+class PathSchema(TypedDict):
+    paths: list[str]
+
+
+class TaskSchemata(TypedDict):
+    input: list[PathSchema] | None
+    output: PathSchema | None
+
+
+def relations(known: Relations, task: Task) -> TaskRelations:
+    return TaskRelations(
+        inputTasks=list(input_ids(task)),
+        outputTasks=list(output_ids(task)),
+        referencedTasks=references(task),
+        dependentTasksDirect=known.direct_dependants(task.id),
+        dependentTasksAll=known.dependants(task.id),
+    )
+
+
 def metadata(project: Project, task: Task) -> object:
     document = json.write_task(task, project.id, project.prefixes)
-    relations = {
-        "inputTasks": input_ids(task),
-        "outputTasks": output_ids(task),
-        "referencedTasks": referenced_ids(task),
-        "dependentTasksDirect": project.direct_dependants(task.id),
-        "dependentTasksAll": project.dependants(task.id),
-    }
     identity = {key: document[key] for key in ("project", "id", "taskType")}
-    return document["metadata"] | identity | {"schemata": _schemata(project, task), "relations": relations}
+    return (
+        document["metadata"]
+        | identity
+        | {"schemata": schemata(project, task), "relations": relations(Relations(project), task)}
+    )
 
 
 def with_labels(project: Project, task: Task) -> object:
@@ -53,10 +77,10 @@ def with_labels(project: Project, task: Task) -> object:
     return document | {"data": document["data"] | {"parameters": parameters}}
 
 
-def _schemata(project: Project, task: Task) -> object:
+def schemata(project: Project, task: Task) -> TaskSchemata:
     """The paths that a task reads from each input, and those that it writes. A dataset fixes neither."""
 
-    def schema(paths: Iterable[Path]) -> object:
+    def schema(paths: Iterable[Path]) -> PathSchema:
         return {"paths": [format_path(path, project.prefixes) for path in dict.fromkeys(paths) if path]}
 
     match task:

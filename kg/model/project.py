@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from sericin.kg.model.errors import NotFoundError, did_you_mean
 from sericin.kg.model.metadata import Metadata
 from sericin.kg.model.names import DEFAULT_PREFIXES, Prefixes
-from sericin.kg.model.schedulers import scheduled_id
 from sericin.kg.model.tasks import Task, UnloadedTask, input_ids, referenced_ids
 
 
@@ -57,13 +56,6 @@ class Project:
     def referenced(self, task_id: str) -> list[str]:
         """The tasks that this one reads, writes or holds, directly or through others."""
         return self._reached(task_id, lambda known: referenced_ids(self.tasks[known]))
-
-    def direct_dependants(self, task_id: str) -> list[str]:
-        return [task.id for task in self.tasks.values() if task_id in (*referenced_ids(task), scheduled_id(task))]
-
-    def dependants(self, task_id: str) -> list[str]:
-        """The tasks that refer to this one, directly or through others."""
-        return self._reached(task_id, self.direct_dependants)
 
     def _reached(self, task_id: str, neighbours: Callable[[str], Iterable[str]]) -> list[str]:
         found = [task_id]

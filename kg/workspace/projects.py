@@ -94,6 +94,12 @@ class Projects:
                 self._loaded[project_id] = project
         return project
 
+    def reload(self, project_id: str) -> Project:
+        with self.locked(project_id):
+            self._loaded.pop(project_id, None)
+            self._announce(project_id, project := self.get(project_id))
+            return project
+
     def files(self, project_id: str) -> ProjectFiles:
         return ProjectFiles(self._root / self._folder(project_id), self._lock_of(project_id))
 

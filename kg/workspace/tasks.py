@@ -1,20 +1,25 @@
 """Creating, changing and deleting tasks. A task that is refused changes nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
 from sericin.kg.formats.normal_form import normal_project, normal_task
-from sericin.kg.model.errors import ConflictError, InvalidInputError, NotFoundError, located
+from sericin.kg.formats.task_documents import read_task_documents, task_documents
+from sericin.kg.model.errors import ConflictError, InvalidInputError, NotFoundError, SericinError, located
+from sericin.kg.model.metadata import Metadata
 from sericin.kg.model.names import check_identifier, unused_identifier
 from sericin.kg.model.project import Project, Variable
-from sericin.kg.model.tasks import Task, TaskKind, kind_of
+from sericin.kg.model.schedulers import switched
+from sericin.kg.model.tasks import Task, TaskKind, UnloadedTask, kind_of
 from sericin.kg.plugins.templates import project_variables
 from sericin.kg.workflow.parameters import with_templates_filled
 from sericin.kg.workspace.activities import Activities
 from sericin.kg.workspace.admission import admitted
 from sericin.kg.workspace.credentials import split_credentials, split_task_credentials, with_credentials, without_task
 from sericin.kg.workspace.projects import Projects, stamped
+from sericin.kg.workspace.relations import Relations
 from sericin.kg.workspace.secrets import Secrets
 
 
@@ -49,9 +54,22 @@ class Tasks:
             project = self._projects.get(project_id)
             return self.save(project_id, normal_task(change(project.task(task_id)), project.prefixes))
 
-    def clone(self, project_id: str, task_id: str, new_id: str) -> Task:
+    def clone(self, project_id: str, task_id: str, new_id: str | None, metadata: Metadata | None = None) -> Task:
+        """Without an id, it gets one from its label."""
         task = self._projects.context(project_id).project.task(task_id)
-        return self.create(project_id, replace(task, id=check_identifier(new_id, "task")))
+        new_id = "" if new_id is None else check_identifier(new_id, "task")
+        return self.create(project_id, replace(task, id=new_id, metadata=metadata or task.metadata))
+
+    def reload(self, project_id: str) -> None:
+        """A task that could not be loaded is tried again, since a prefix or a variable may have been added."""
+        with self._projects.locked(project_id):
+            prefixes = self._projects.reload(project_id).prefixes
+            for old in self._projects.context(project_id).project.tasks.values():
+                if isinstance(old, UnloadedTask):
+                    task = read_task_documents(old.kind, old.id, task_documents(old, prefixes), prefixes)
+                    if not isinstance(task, UnloadedTask):
+                        with suppress(SericinError):
+                            self.save(project_id, switched(task, enabled=False))
 
     def delete(
         self,
@@ -62,17 +80,21 @@ class Tasks:
     ) -> None:
         """A task that does not exist is no error."""
         with self._projects.locked(project_id):
-            project, secrets = self._projects.get(project_id), self._projects.secrets(project_id)
+            project = self._projects.get(project_id)
             if task_id not in project.tasks:
                 return
             if kind not in (None, kind_of(project.task(task_id))):
                 raise NotFoundError(f"Task '{task_id}' is not a {kind} task.")
-            users = [] if dependants == "keep" else project.dependants(task_id)
+            users = [] if dependants == "keep" else Relations(project).dependants(task_id)
             if users and dependants == "refuse":
                 raise ConflictError(
                     f"Task '{task_id}' is used by {', '.join(users)}. Set removeDependentTasks=true to delete them too."
                 )
-            doomed = {task_id, *users}
+            self.delete_all(project_id, {task_id, *users})
+
+    def delete_all(self, project_id: str, doomed: Collection[str]) -> None:
+        with self._projects.locked(project_id):
+            project, secrets = self._projects.get(project_id), self._projects.secrets(project_id)
             for each in doomed:
                 secrets = without_task(secrets, each)
                 self._activities.forget(project_id, each)

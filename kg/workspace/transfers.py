@@ -9,6 +9,7 @@ from pathlib import Path
 from sericin.kg.formats.archives import open_archive, write_archive
 from sericin.kg.formats.rdf import write_turtle
 from sericin.kg.model.errors import ConflictError, NotFoundError, did_you_mean, located
+from sericin.kg.model.metadata import Metadata
 from sericin.kg.model.names import check_identifier
 from sericin.kg.model.project import Project
 from sericin.kg.model.schedulers import switched
@@ -98,13 +99,13 @@ class Transfers:
             self._projects.get(project_id)
             self._install([], [project_id])
 
-    def clone(self, project_id: str, new_id: str) -> Project:
+    def clone(self, project_id: str, new_id: str, metadata: Metadata | None = None) -> Project:
         with self._folder.scratch() as scratch, self._projects.locked(project_id, new_id):
             project = self._projects.get(project_id)
             self._projects.check_unused(new_id)
             # A file is only ever replaced, never changed, so two projects can share it.
             shutil.copytree(self._projects.files(project_id).folder, scratch / "files", copy_function=_link)
-            project = replace(_paused(project), id=new_id, metadata=stamped(project.metadata, None))
+            project = replace(_paused(project), id=new_id, metadata=stamped(metadata or project.metadata, None))
             self._projects.install([Arrival(project, self._projects.secrets(project_id), scratch / "files")])
             return project
 

@@ -9,6 +9,7 @@ from sericin.kg.workers.pool import WorkerPool
 from sericin.kg.workspace.absorption.queue import Absorption
 from sericin.kg.workspace.activities import Activities
 from sericin.kg.workspace.folder import WorkspaceFolder
+from sericin.kg.workspace.imports import StagedImports
 from sericin.kg.workspace.inference import Inference
 from sericin.kg.workspace.jobs.jobs import Jobs
 from sericin.kg.workspace.profiles import Profiles
@@ -20,6 +21,7 @@ from sericin.kg.workspace.runs.recording import Recorder
 from sericin.kg.workspace.runs.records import RunRecords
 from sericin.kg.workspace.runs.versions import Versions
 from sericin.kg.workspace.schedules import Schedules
+from sericin.kg.workspace.search import Search
 from sericin.kg.workspace.settings import Settings
 from sericin.kg.workspace.tasks import Tasks
 from sericin.kg.workspace.transfers import Transfers
@@ -63,6 +65,9 @@ class Workspace:
             opened.callback(self.schedules.close)
             self.recorder.watch(self.schedules.reconfigure)
             self.transfers = Transfers(self.folder, self.projects, self.tasks, self.activities, workers)
+            self.imports = StagedImports(self.folder, self.projects, self.transfers, workers)
+            opened.callback(self.imports.close)
+            self.search = Search(self.projects)
             self.inference = Inference(store, workers, settings.sparql.update_seconds)
             opened.callback(self.inference.close)
             self.absorption = Absorption(store, self.sparql, self.projects, settings.run_memory_bytes)

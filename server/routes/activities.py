@@ -108,6 +108,7 @@ def cancel_activity(call: Call, *, instance: _Instance = "") -> None:
 def get_activity_status(call: Call, *, instance: _Instance = "") -> ActivityStatus:
     """Gives an activity's state and progress."""
     activity = _instance(call, instance)
+    activity.refreshed()
     return status_json(activity, activity.status, call["activity"])
 
 

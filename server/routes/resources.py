@@ -17,7 +17,7 @@ from sericin.server.uploads import UPLOAD, received_file
 
 routes = Routes()
 RESOURCE = f"{PROJECT}/resources/{{name:path}}"
-_FILE = {"*/*": bytes}
+FILE = {"*/*": bytes}
 
 
 class ListedFile(TypedDict):
@@ -36,7 +36,7 @@ class FileMetadata(TypedDict):
     modified: str
 
 
-def _files(call: Call) -> ProjectFiles:
+def project_files(call: Call) -> ProjectFiles:
     return call.workspace.projects.files(call["project"])
 
 
@@ -49,6 +49,22 @@ def _listed(info: FileInfo) -> ListedFile:
     return ListedFile(name=info.name, fullPath=info.name, size=info.size, lastModified=modified, modified=modified)
 
 
+def file_metadata(info: FileInfo) -> FileMetadata:
+    return FileMetadata(
+        name=info.path.name,
+        relativePath=info.name,
+        absolutePath=str(info.path),
+        size=info.size,
+        modified=_modified(info),
+    )
+
+
+async def store_file(call: Call, name: str) -> None:
+    (await run_in_threadpool(project_files, call)).check_place(name)
+    async with received_file(call) as path:
+        await run_in_threadpool(lambda: project_files(call).put(name, path))
+
+
 @routes.on("GET", f"{PROJECT}/resources")
 def list_resources(
     call: Call,
@@ -58,14 +74,14 @@ def list_resources(
     limit: Annotated[Count | None, "At most this many files."] = None,
 ) -> list[ListedFile]:
     """Lists a project's files."""
-    return [_listed(info) for info in _files(call) if matches_words(info.name, search_text)][offset:][:limit]
+    return [_listed(info) for info in project_files(call) if matches_words(info.name, search_text)][offset:][:limit]
 
 
 def _file_at_address(call: Call, last_part: str) -> Response | None:
     """A file in a folder may itself be called `metadata` or `usage`."""
     name = f"{call['name']}/{last_part}"
     with suppress(NotFoundError):
-        return download(_files(call).info(name).path, name)
+        return download(project_files(call).info(name).path, name)
     return None
 
 
@@ -74,14 +90,7 @@ def get_resource_metadata(call: Call) -> FileMetadata | Response:
     """Gives a file's size, paths and time of change."""
     if file := _file_at_address(call, "metadata"):
         return file
-    info = _files(call).info(call["name"])
-    return FileMetadata(
-        name=info.path.name,
-        relativePath=info.name,
-        absolutePath=str(info.path),
-        size=info.size,
-        modified=_modified(info),
-    )
+    return file_metadata(project_files(call).info(call["name"]))
 
 
 @routes.on("GET", f"{RESOURCE}/usage")
@@ -93,21 +102,19 @@ def get_resource_usage(call: Call) -> list[str] | Response:
     return sorted(task.id for task in datasets if task.parameters.get("file") == call["name"])
 
 
-@routes.on("GET", RESOURCE, gives=_FILE)
+@routes.on("GET", RESOURCE, gives=FILE)
 def get_resource(call: Call) -> Response:
     """Downloads a file."""
-    return download(_files(call).info(call["name"]).path, call["name"])
+    return download(project_files(call).info(call["name"]).path, call["name"])
 
 
 @routes.on("PUT", RESOURCE, status=204, takes=UPLOAD, streams=True)
 async def put_resource(call: Call) -> None:
     """Stores a file from the body, a form upload or an address."""
-    (await run_in_threadpool(_files, call)).check_place(call["name"])
-    async with received_file(call) as path:
-        await run_in_threadpool(lambda: _files(call).put(call["name"], path))
+    await store_file(call, call["name"])
 
 
 @routes.on("DELETE", RESOURCE, status=204)
 def delete_resource(call: Call) -> None:
     """Removes a file. A missing file is no error."""
-    _files(call).delete(call["name"])
+    project_files(call).delete(call["name"])

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 from starlette.concurrency import run_in_threadpool
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import Response
 
-from sericin.kg.model.errors import NotFoundError
 from sericin.kg.model.project import Project
-from sericin.kg.model.tasks import UnloadedTask
 from sericin.kg.workspace.transfers import EXPORT_FORMATS, export_format
-from sericin.server.calls import JSON, Call, Routes
+from sericin.server.calls import Call, Routes
 from sericin.server.downloads import download
-from sericin.server.negotiation import negotiate
+from sericin.server.routes.failures import failed_tasks
 from sericin.server.routes.projects import PROJECT, PROJECT_API
 from sericin.server.uploads import received_file
 
@@ -29,7 +27,7 @@ def list_formats(_: Call) -> object:
 
 def _outcome(call: Call, project: Project) -> object:
     missing = call.workspace.projects.missing_credentials(project.id)
-    return {"projectId": project.id, "failedTasks": _failures(project), "missingCredentials": missing}
+    return {"projectId": project.id, "failedTasks": failed_tasks(project), "missingCredentials": missing}
 
 
 @routes.on("POST", f"{PROJECT}/import", f"{PROJECT}/import/{{format}}", streams=True)
@@ -65,41 +63,6 @@ def export_project(call: Call) -> Response:
 @routes.on("GET", "/workspace/export/{format}")
 def export_workspace(call: Call) -> Response:
     return _export(call, call.workspace.projects.ids(), "workspace")
-
-
-def _failures(project: Project) -> list[dict[str, str]]:
-    return [
-        {
-            "taskId": task.id,
-            "taskLabel": task.metadata.label or task.id,
-            "taskDescription": task.metadata.description or "",
-            "errorSummary": f"Loading failed: {task.metadata.label or task.id}",
-            "errorMessage": task.reason,
-        }
-        for task in project.tasks.values()
-        if isinstance(task, UnloadedTask)
-    ]
-
-
-def _report(call: Call, failures: list[dict[str, str]], document: object) -> object:
-    if negotiate(call.request, (JSON, "text/markdown")) == JSON:
-        return document
-    sections = (f"\n## `{each['taskId']}`\n\n    {' '.join(each['errorMessage'].split())}\n" for each in failures)
-    return PlainTextResponse(f"# Tasks that could not be loaded\n{''.join(sections)}", media_type="text/markdown")
-
-
-@routes.on("GET", f"{PROJECT_API}/failedTasksReport")
-def report_failed_tasks(call: Call) -> object:
-    failures = _failures(call.project)
-    return _report(call, failures, failures)
-
-
-@routes.on("GET", f"{PROJECT_API}/failedTasksReport/{{task}}")
-def report_failed_task(call: Call) -> object:
-    failures = [each for each in _failures(call.project) if each["taskId"] == call["task"]]
-    if not failures:
-        raise NotFoundError(f"No task '{call['task']}' failed to load.")
-    return _report(call, failures, failures[0])
 
 
 @routes.on("GET", f"{PROJECT_API}/missingCredentials")

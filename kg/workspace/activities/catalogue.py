@@ -46,7 +46,13 @@ class Activities:
         return self._activity(type_with_id(type_id), Address(project_id, task_id, type_id))
 
     def value_of(self, activity: Activity) -> object:
-        """After a restart, the report of the last run comes from its record."""
+        """After a restart, the report of the last run comes from its record. A cache's value is always current."""
+        if run := activity.refreshed():
+            if (finished := run.finished.result()).cancelled:
+                finished = activity.start({}).finished.result()
+            if finished.error:
+                raise type(finished.error)(str(finished.error))
+            return finished.value
         status = activity.status
         if status.value is None and status.name == "Finished" and status.queued is None and status.run_id:
             return self._workspace.records.get(activity.address.project_id, status.run_id).report

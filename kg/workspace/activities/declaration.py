@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal
 
 from sericin.kg.formats.reports import report_json
@@ -34,6 +35,8 @@ class ActivityType:
     queued: bool = True  # counts towards the limit of concurrent runs
     check: Callable[..., object] | None = None  # gets the parameters before a start, and may refuse them
     on_cancel: Callable[[Workspace, str, str], None] | None = None  # gets the ids of project and task, running or not
+    # Makes it a cache: from the ids of project and task, something that differs whenever the value may.
+    basis: Callable[[Workspace, str, str], object] | None = None
     to_json: Callable[[Any], object] = _plain_json
     to_xml: Callable[[Any], bytes] | None = None  # by default, the JSON form with an element for each field
 
@@ -75,6 +78,10 @@ def type_with_id(id_: str) -> ActivityType:
 def types_of(owner: Literal["workspace", "project"] | Task) -> list[ActivityType]:
     if isinstance(owner, UnloadedTask):
         return []
-    kind = owner if isinstance(owner, str) else kind_of(owner)
-    types = (each for each in activity_types() if each.owner == kind)
-    return [each for each in types if not each.only_types or getattr(owner, "type", None) in each.only_types]
+    return list(_types_of(owner if isinstance(owner, str) else kind_of(owner), getattr(owner, "type", None)))
+
+
+@cache
+def _types_of(owner: Owner, plugin_id: str | None) -> tuple[ActivityType, ...]:
+    types = (each for each in activity_types() if each.owner == owner)
+    return tuple(each for each in types if not each.only_types or plugin_id in each.only_types)

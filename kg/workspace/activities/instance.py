@@ -40,6 +40,7 @@ class Activity:
         self._workspace, self._board, self._threads = workspace, board, threads
         self._turns = deque[tuple[Run, Callable[[], object]]]()  # the first is the one that the status tells of
         self._submitted = Future[None]()
+        self._refreshed: tuple[object, Run] | None = None  # a cache's latest run, and the basis just before it
 
     def configure(self, values: Mapping[str, str]) -> None:
         self._arguments(config := self._configured(values))
@@ -64,14 +65,23 @@ class Activity:
             publish=lambda value: self._update(value=value),
             log=partial(self._log, "INFO"),
         )
+        basis = self._basis()
         with self._board.lock:
-            if self._turns and not in_turn:
+            if self._turns and not (in_turn or self.type.basis):
                 raise ConflictError("The activity is already running. Wait for it, or cancel it.")
             self._turns.append((run, partial(self.type.plugin.factory, run, **arguments)))
+            self._refreshed = (basis, run) if self.type.basis else None
             if len(self._turns) == 1:
                 self._submit_next()
         run.cancellation.attach(partial(self._stop, run))
         return run
+
+    def refreshed(self) -> Run | None:
+        """Of a cache, the run whose value is current. It is started here if there is none."""
+        if not self.type.basis:
+            return None
+        last = self._refreshed
+        return last[1] if last and last[0] == self._basis() else self.start({})
 
     def cancel(self) -> None:
         """Runs that wait for their turn stay."""
@@ -90,6 +100,9 @@ class Activity:
             if not self._turns:
                 self.status = status
                 self._update()
+
+    def _basis(self) -> object:
+        return self.type.basis and self.type.basis(self._workspace, self.address.project_id, self.address.task_id)
 
     def _runs(self) -> list[Run]:
         with self._board.lock:

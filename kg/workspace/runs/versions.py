@@ -51,7 +51,7 @@ class Versions:
         """The files and the graph that a task names, without hashes. A dataset that names neither is remote."""
         places: list[Version] = []
         with suppress(SericinError):  # a parameter may get its value only in the run
-            places += (Version(medium="file", task_id=task.id, name=name) for name in _file_names(task))
+            places += (Version(medium="file", task_id=task.id, name=name) for name in file_names(task))
             if is_graph(task) and isinstance(opened := open_dataset(task, context), GraphDataset):
                 places.append(Version(medium="graph", task_id=task.id, name=opened.graph or "", cleared=opened.clears))
         if isinstance(task, DatasetTask) and not places:
@@ -97,7 +97,7 @@ def _sha256(path: Path, revision: str, stop: Cancellation) -> str:
         return digest.hexdigest() if _revision(os.fstat(file.fileno())) == revision else ""
 
 
-def _file_names(task: Task) -> Iterator[str]:
+def file_names(task: Task) -> Iterator[str]:
     for use in plugin_uses(task):
         if use.parameters and (registry := _REGISTRIES.get(use.kind)):
             parameters = (
