@@ -83,9 +83,9 @@ def clusters(count: int, pairs: Ints, scores: Floats, threshold: float, labels: 
     A match joins the whole clusters of its rows, unless a label forbids that. Then the rows start out together.
     """
     verdicts, (left, right) = labels.verdicts(pairs), unpacked(pairs)
-    scores = np.select([verdicts < 0, verdicts > 0], [-np.inf, 1], scores)
+    scores = np.where(verdicts < 0, -np.inf, scores)
     chains = components(count, left[scores >= threshold], right[scores >= threshold])
-    inside = chains[left] == chains[right]
+    inside = (chains[left] == chains[right]) & (verdicts <= 0)
 
     def grown(groups: Ints) -> Ints:
         return average_linkage(groups, left[inside], right[inside], scores[inside], threshold)
