@@ -48,9 +48,9 @@ def paths_name(paths: Paths, prefixes: Prefixes | None = None) -> str:
     return " / ".join(unquote_plus(format_path(path, prefixes)) for path in dict.fromkeys(paths))
 
 
-def warn_of_positions(input_id: str, table: Table, warn: Callable[[str], None]) -> None:
-    if table.uris.head(1).str.contains(r"^urn:instance:.*#[0-9]+$").any():
+def warn_of_default_uris(input_id: str, table: Table, warn: Callable[[str], None]) -> None:
+    if table.uris.head(1).str.starts_with("urn:instance:").any():
         warn(
-            f"The records of '{input_id}' are named by their position, so labels and cluster ids move to other records "
-            "if rows are inserted, deleted or sorted. Give it a URI pattern with an id, such as urn:person:{id}."
+            f"The records of '{input_id}' have default URIs, so labels and cluster ids can move to other records, or "
+            "be lost, when the file changes. Give them URIs with an id, by the dataset's pattern or by a transform."
         )

@@ -44,11 +44,12 @@ class LabelsToSet(Wire):
 class RuleToTry(Wire):
     rule: Json | None = None
     learned: bool = False
+    fields: tuple[str, ...] = ()
     threshold: float | None = Field(None, gt=0, le=1)
 
     def trial(self, call: Call) -> Trial:
         rule = None if self.rule is None else json.read_linkage_rule(self.rule, call.project.prefixes)
-        return Trial(rule, self.learned, self.threshold)
+        return Trial(rule, self.learned, self.threshold, self.fields)
 
 
 class PairsToExplain(RuleToTry):
@@ -81,10 +82,13 @@ def _changed(step: Relabelled) -> ChangedLabels:
 
 @routes.on("GET", f"{LINKING}/questions")
 def get_questions(
-    call: Call, *, count: Annotated[int, Field(ge=0, le=100), "At most this many pairs."] = 1
+    call: Call,
+    *,
+    count: Annotated[int, Field(ge=0, le=100), "At most this many pairs."] = 1,
+    field: Annotated[tuple[str, ...], "A pair of paths to compare, as in `first + last ~ name`."] = (),
 ) -> learning.Questions:
     """Gives the pairs whose labels would help most, with both records aligned, and the proposed field pairs."""
-    return ask(call, learning.questions, count)
+    return ask(call, learning.questions, Trial(fields=field), count)
 
 
 @routes.on("GET", f"{LINKING}/labels")

@@ -46,7 +46,7 @@ def test_a_split_and_a_merge_hold_until_they_are_undone(project, rule):
     first = golden(task)
     assert list(first) == ["abc", "de", "f"]
     parts = task.post(f"clusters/{task.cluster_of('urn:a')['id']}/split", {"records": ["urn:a"]})["clusters"]
-    assert [each["size"] for each in parts] == [2, 1]
+    assert [(each["size"], each["excerpt"]) for each in parts] == [(2, "10"), (1, "10")]
     (joined,) = task.post("clusters/merge", {"clusters": ["urn:f", first["de"]["cluster"]]})["clusters"]
     assert (joined["size"], joined["iri"]) == (3, first["de"]["cluster"])
 

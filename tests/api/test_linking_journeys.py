@@ -134,6 +134,7 @@ def test_duplicates_are_merged_into_golden_records(project):
     assert any(members & newcomers for members in same)
     assert all(before[members - newcomers] == iri for members, iri in same.items())
     found = {pair for members in after for pair in combinations(sorted(members), 2)}
+    assert f1(found, gold_pairs("cora")) > 0.8
     project.linking("afresh", "records", "records", output="pairs", **task.get("rule"))
     project.run("afresh")
     assert f1(found, {tuple(sorted(each.values())) for each in rows(project.file("pairs.csv"))}) > 0.97

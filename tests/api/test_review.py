@@ -93,10 +93,20 @@ def test_learning_replaces_a_rule_written_by_hand_only_when_told_to(task):
     assert task.activity("ActiveLearning", fixedRandomSeed="false")["rule"]["operator"]["aggregator"] == "probability"
 
 
-def test_records_that_are_named_by_position_are_pointed_out(task):
+def test_records_with_default_uris_are_pointed_out(task):
     assert task.get("questions")["warnings"] == []
     task.project.dataset("left", "csv", file="left.csv")
-    assert "'left' are named by their position" in task.get("questions")["warnings"][0]
+    assert "'left' have default URIs" in task.get("questions")["warnings"][0]
+
+
+def test_the_proposed_field_pairs_can_be_replaced(task):
+    assert task.get("questions", field="name + town ~ label")["fields"] == [
+        {"source": ["name", "town"], "target": ["label"]}
+    ]
+    words = task.activity("SupervisedLearning", fields="town ~ label", save="never")["ruleInWords"]
+    assert not any("from name ~ label" in each or "from town," in each for each in words)
+    message = "The target has no path 'lable'. Did you mean 'label'?"
+    assert refusal(task.send("GET", "questions", field="name ~ lable")) == (400, message)
 
 
 def test_mistakes_get_a_message(task):

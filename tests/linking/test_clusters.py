@@ -122,7 +122,7 @@ def test_survivors_are_those_of_a_plain_comparison(rule, seed):
         ["12/31/2023", "01/02/2024"],
         ["2024-01-02T09:00:00+02:00", "2024-01-02T08:00:00Z"],
         ["9", "10"],
-        ["(1993).", "spring 1995,"],
+        ["(1993).", "spring 1995a,"],
     ],
 )
 def test_records_are_ordered_in_time_however_it_is_spelled(rising):

@@ -10,7 +10,7 @@ from sericin.kg.semantics.profiling.detection import detect
 from sericin.kg.semantics.profiling.model import NUMBERS
 
 _SAMPLE = 200
-_YEAR = r"\b(1[0-9]{3}|2[01][0-9]{2})\b"
+_YEAR = r"(?:^|[^0-9])(1[0-9]{3}|2[01][0-9]{2})(?:[^0-9]|$)"
 
 
 def moments(name: str, column: pl.Series, warn: Callable[[str], None]) -> pl.Series:

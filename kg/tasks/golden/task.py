@@ -9,7 +9,7 @@ from sericin.kg.datasets.dataset import StagedFile
 from sericin.kg.datasets.rdf.terms import iri
 from sericin.kg.frames.entities import LINKS
 from sericin.kg.linking.grouping import named, renewed
-from sericin.kg.linking.records import warn_of_positions
+from sericin.kg.linking.records import warn_of_default_uris
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import Multiline
@@ -57,7 +57,7 @@ class Consolidate(TaskPlugin):
             raise InvalidInputError(f"The input '{run.connected[0].task_id}' is no linking task. Connect one directly.")
         task, tables = found.task, read_sides(found.task, found.sides)
         for side, table in zip((task.source, task.target), tables, strict=False):
-            warn_of_positions(side.input_id, table, self._context.warn)
+            warn_of_default_uris(side.input_id, table, self._context.warn)
         links = pl.concat([LINKS.to_frame(), *found.frames()])
         register = ledgers.read_register(self._context, task.id)
         members = named(members_of(task, tables[0].uris, tables[-1].uris, links), register)

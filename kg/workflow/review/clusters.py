@@ -8,7 +8,7 @@ from typing import Literal, TypedDict
 
 import polars as pl
 
-from sericin.kg.frames.columns import to_lists
+from sericin.kg.frames.columns import merged, to_lists
 from sericin.kg.linking.engine import filtered_links
 from sericin.kg.linking.grouping import named
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError, NotFoundError
@@ -28,6 +28,7 @@ type Order = Literal["largest", "weakest"]
 
 _MOST_SHOWN_MEMBERS, _MOST_SHOWN_LINKS = 1_000, 5_000
 _MOST_SPLIT_PAIRS = 20_000
+_EXCERPT = 200  # characters
 
 
 class ClusterLink(TypedDict):
@@ -40,6 +41,7 @@ class ClusterSummary(TypedDict):
     id: str
     iri: str
     size: int
+    excerpt: str  # of its first record
     confidence: float | None  # the mean over its scored pairs
     weakestLink: ClusterLink | None
 
@@ -127,16 +129,26 @@ class _Clusters:
         return self.members.filter(cluster=cluster_id)["record"].to_list()
 
     def described(self, summaries: pl.DataFrame) -> list[ClusterSummary]:
+        excerpts = self._excerpts(summaries["record"])
         return [
             {
                 "id": cluster,
                 "iri": self.plugin.uri_prefix + cluster,
                 "size": size,
+                "excerpt": excerpts.get(first, ""),
                 "confidence": mean,
                 "weakestLink": {"source": source, "target": target, "confidence": lowest} if source else None,
             }
-            for cluster, size, mean, source, target, lowest in summaries.iter_rows()
+            for cluster, size, first, mean, source, target, lowest in summaries.iter_rows()
         ]
+
+    def _excerpts(self, records: pl.Series) -> dict[str, str]:
+        found = {}
+        for table in dict.fromkeys((self.tables.target, self.tables.source)):
+            rows = table.uris.is_in(records.implode()).arg_true()
+            values = to_lists(merged([column.gather(rows) for column in table.columns.values()], len(rows)))
+            found |= {uri: ", ".join(each)[:_EXCERPT] for uri, each in zip(table.uris[rows], values, strict=True)}
+        return found
 
     def askable(self, left: Sequence[str], right: Sequence[str]) -> list[Pair]:
         """The pairs of a record of each list that the task compares."""
@@ -161,7 +173,9 @@ def _summaries(members: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
         pl.mean("confidence").alias("mean"), pl.first("source", "target", "confidence")
     )
     return (
-        members.group_by("cluster", maintain_order=True).len().join(weakest, "cluster", "left", maintain_order="left")
+        members.group_by("cluster", maintain_order=True)
+        .agg(pl.len(), pl.first("record"))
+        .join(weakest, "cluster", "left", maintain_order="left")
     )
 
 

@@ -4,6 +4,7 @@ from typing import TypedDict
 
 from sericin.kg.linking.learning.learner import Learner
 from sericin.kg.linking.prose import in_words
+from sericin.kg.linking.rules import compile_rule
 from sericin.kg.linking.tables import Paths
 from sericin.kg.linking.verdicts import verdicts
 from sericin.kg.model.linkage import Cardinality, LinkageRule, ReferenceLinks
@@ -46,8 +47,8 @@ def label_counts(links: ReferenceLinks) -> dict[Label, int]:
     return {label: len(getattr(links, kind)) for label, kind in KINDS.items()}
 
 
-def questions(session: Session, count: int, seed: int = 0) -> Questions:
-    learner, labels = session.learner(seed), session.task.reference_links
+def questions(session: Session, trial: Trial, count: int) -> Questions:
+    learner, labels = session.learner(trial), session.task.reference_links
     asked, fields = learner.questions(labels, count), _fields(learner)
     values = aligned(session, fields, [each.pair for each in asked])
 
@@ -70,13 +71,13 @@ def _fields(learner: Learner) -> list[tuple[Paths, Paths]]:
     return [(each.source, each.target) for each in learner.fields if not each.repeats]
 
 
-def learning_round(session: Session, count: int, seed: int) -> tuple[Questions, LinkageRule]:
-    return questions(session, count, seed), session.rule(Trial(learned=True), seed)
+def learning_round(session: Session, trial: Trial, count: int) -> tuple[Questions, LinkageRule]:
+    return questions(session, trial, count), session.rule(trial)
 
 
-def taught_rule(session: Session) -> tuple[LinkageRule, list[str]]:
-    rule = session.judge(Trial(learned=True)).rule
-    return rule.model, in_words(rule)
+def taught_rule(session: Session, trial: Trial) -> tuple[LinkageRule, list[str]]:
+    rule = session.rule(trial)
+    return rule, in_words(compile_rule(rule, session.context))
 
 
 def judged_labels(session: Session, trial: Trial, only: Label | None, contradicted: bool, page: slice) -> JudgedLabels:

@@ -4,17 +4,20 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any, Concatenate, cast
 
+from sericin.kg.linking.learning.fields import Field
 from sericin.kg.linking.learning.learner import Learner
 from sericin.kg.linking.matching import Matching, Progress, decide
-from sericin.kg.linking.records import warn_of_positions
+from sericin.kg.linking.records import warn_of_default_uris
 from sericin.kg.linking.remembering import RememberingJudge, at_threshold, is_learned
 from sericin.kg.linking.rules import CompiledRule
-from sericin.kg.linking.tables import Tables
+from sericin.kg.linking.tables import Paths, Table, Tables
 from sericin.kg.linking.tasks import read_tables, with_learned
-from sericin.kg.model.errors import InvalidInputError
+from sericin.kg.model.errors import InvalidInputError, did_you_mean
 from sericin.kg.model.linkage import NO_REFERENCES, LinkageRule
+from sericin.kg.model.paths import format_path
 from sericin.kg.model.tasks import LinkingTask
 from sericin.kg.plugins.context import PluginContext
+from sericin.kg.tasks.products import find_name
 from sericin.kg.transform.sources import open_source
 from sericin.kg.workers.pool import report_progress
 from sericin.kg.workflow.execution import compile_linking, read_sides
@@ -30,6 +33,8 @@ class Trial:
     rule: LinkageRule | None = None
     learned: bool = False  # the one that the labels teach now, even if the task has its own
     threshold: float | None = None
+    fields: tuple[str, ...] = ()  # to learn from these pairs of paths, each like `first + last ~ name`
+    seed: int = 0
 
 
 OWN_RULE = Trial()
@@ -76,23 +81,35 @@ class Session:
             sides = self.task.source, self.task.target
             tables = read_tables(self.task, *(open_source(side.input_id, self.context) for side in sides))
             for side, table in zip(sides, (tables.source, tables.target), strict=True):
-                warn_of_positions(side.input_id, table, self.context.warn)
+                warn_of_default_uris(side.input_id, table, self.context.warn)
             return tables
 
         return self.held("tables", (), read)
 
-    def learner(self, seed: int = 0) -> Learner:
-        cardinality = None if self.tables.are_one else self.task.rule.cardinality
+    def learner(self, trial: Trial) -> Learner:
+        tables, fields = self.tables, [self._field(each) for each in trial.fields if each.strip()]
+        cardinality, seed = None if tables.are_one else self.task.rule.cardinality, trial.seed
         return self.held(
             "learner",
-            (cardinality, seed),
-            lambda: Learner(self.tables, cardinality=cardinality, seed=seed, progress=self._progress),
+            (cardinality, seed, fields),
+            lambda: Learner(tables, cardinality=cardinality, fields=fields, seed=seed, progress=self._progress),
         )
 
-    def rule(self, trial: Trial = OWN_RULE, seed: int = 0) -> LinkageRule:
+    def _field(self, text: str) -> Field:
+        def paths(side: str, table: Table, names: str) -> Paths:
+            known = {format_path(path, self.context.project.prefixes): path for path in table.columns}
+            found = {name.strip(): find_name(name.strip(), list(known)) for name in names.split(" + ")}
+            for name in (name for name, spelling in found.items() if spelling is None):
+                raise InvalidInputError(f"The {side} has no path '{name}'." + did_you_mean(name, known))
+            return tuple(known[each] for each in found.values() if each)
+
+        source, _, target = text.partition(" ~ ")
+        return Field(paths("source", self.tables.source, source), paths("target", self.tables.target, target or source))
+
+    def rule(self, trial: Trial = OWN_RULE) -> LinkageRule:
         rule, labels = trial.rule or self.task.rule, self.task.reference_links
         if trial.learned or rule.operator is None:
-            learner = self.learner(seed)
+            learner = self.learner(trial)
             rule = with_learned(rule, self.held("learned", (learner, labels), lambda: learner.rule(labels)))
         if trial.threshold is None:
             return rule
