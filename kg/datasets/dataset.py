@@ -41,6 +41,7 @@ class StagedFile:
 
     path: FilePath
     name: str
+    amends: bool = False  # it is a changed copy of that file
 
 
 @dataclass(frozen=True, slots=True)

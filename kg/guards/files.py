@@ -1,5 +1,6 @@
 """Which local files a task may read."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -15,6 +16,11 @@ def check_file_name(name: str) -> str:
             f"'{name}' is not a valid file name: it must be relative, without '..' or '\\', in parts of 1 to 255 bytes."
         )
     return name
+
+
+def file_revision(status: os.stat_result) -> str:
+    """Changes whenever the content may have."""
+    return f"{status.st_size}-{status.st_mtime_ns}"
 
 
 @dataclass(frozen=True, slots=True)

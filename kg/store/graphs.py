@@ -37,6 +37,15 @@ class GraphEdit:
     add: Iterable[Triple] = ()
     drop: bool = False
 
+    def steps(self) -> list[Step]:
+        if not self.graph.startswith(SYSTEM_GRAPHS):
+            raise ValueError(f"<{self.graph}> is not a system graph")
+        return [
+            *([Step(Action.DROP, self.graph)] if self.drop else []),
+            Step(Action.REMOVE, self.graph, n_triples(self.remove)),
+            Step(Action.ADD, self.graph, n_triples(self.add)),
+        ]
+
 
 @dataclass(frozen=True, slots=True)
 class DraftBase:
@@ -105,13 +114,7 @@ class GraphStore:
 
     def configure(self, changes: Iterable[GraphEdit]) -> None:
         """Change system graphs, all or none."""
-        patch = []
-        for edit in changes:
-            if not edit.graph.startswith(SYSTEM_GRAPHS):
-                raise ValueError(f"<{edit.graph}> is not a system graph")
-            patch += [Step(Action.DROP, edit.graph)] if edit.drop else []
-            patch.append(Step(Action.REMOVE, edit.graph, n_triples(edit.remove)))
-            patch.append(Step(Action.ADD, edit.graph, n_triples(edit.add)))
+        patch = [step for edit in changes for step in edit.steps()]
         with self.locks.holding(step.graph for step in patch):
             self._commit(patch)
 
@@ -140,12 +143,14 @@ class GraphStore:
         workers: WorkerPool | None = None,
         cancellation: Cancellation | None = None,
         drafted: tuple[DraftBase, Groundwork] | None = None,
+        notes: Iterable[GraphEdit] = (),
     ) -> list[GraphChange]:
         """Land all writes or none, and report one change per graph.
 
         If any write to a graph clears, the graph ends up as the union of this call's writes to it. `workers` that
         have Polars loaded find the difference sooner than the store's own, which would have to start.
         A draft's patch lands with them, and what it has worked out is used where the graphs are as it saw them.
+        `notes` land too, without their graph's lock, so their triples must be the caller's own.
         """
         base, done = drafted or (None, Groundwork())
         patch, since = done.patch, base.version if base else 0
@@ -176,6 +181,7 @@ class GraphStore:
             with ThreadPoolExecutor(1) as background:
                 synced = background.submit(sync, *outputs)
                 steps = [*(step for plan in plans.values() for step in plan.steps), *patch]
+                steps += (step for note in notes for step in note.steps())
                 start = (
                     HeadStart(base.trail, done.store, {*plans, *patched}, done.seconds) if base and done.store else None
                 )

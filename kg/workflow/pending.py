@@ -26,6 +26,7 @@ class Pending:
         self._network, self._project_id = context.network, context.project.id
         self._nowhere = staging.new_file()
         self.files: Mapping[str, Path | None] = {}  # None is a removal. Replaced whole, since threads read it
+        self.amended: set[str] = set()  # those that began as a copy of the stored file
         self.graphs = graphs
         self._lock = Lock()
 
@@ -44,6 +45,8 @@ class Pending:
             match change:
                 case StagedFile() | StagedRemoval():
                     with self._lock:
+                        if isinstance(change, StagedFile) and change.amends and change.name not in self.files:
+                            self.amended.add(change.name)
                         self.files = {
                             **self.files,
                             change.name: change.path if isinstance(change, StagedFile) else None,

@@ -62,7 +62,7 @@ def execute_workflow(
 ) -> StagedRun:
     """`tell` gets what a `Journal` notes. `outputs` is the folder of the store's saved outputs."""
     run = WorkflowRun(context, task_id, staging, tell, Draft(context.snapshot, staging.folder, outputs))
-    return StagedRun(run.run(), run.pending.files, *run.pending.graphs.result())
+    return StagedRun(run.run(), run.pending.files, *run.pending.graphs.result(), run.pending.amended)
 
 
 class WorkflowRun:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from itertools import takewhile
 from pathlib import Path
 
-from sericin.kg.guards.files import check_file_name
+from sericin.kg.guards.files import check_file_name, file_revision
 from sericin.kg.model.errors import ConflictError, InvalidInputError, NotFoundError
 from sericin.kg.store.database import sync
 
@@ -39,6 +39,17 @@ class ProjectFiles:
             raise NotFoundError(f"The project has no file '{name}'.")
         status = path.stat()
         return FileInfo(name, path, status.st_size, datetime.fromtimestamp(status.st_mtime, UTC))
+
+    def revision(self, name: str) -> str:
+        """Empty if there is no such file."""
+        try:
+            return file_revision((self.folder / name).stat())
+        except OSError:
+            return ""
+
+    def revisions(self) -> dict[str, str]:
+        paths = (folder / name for folder, _, names in self.folder.walk() for name in names)
+        return {name: self.revision(name) for name in (path.relative_to(self.folder).as_posix() for path in paths)}
 
     def check_place(self, name: str) -> Path:
         """Where a file of this name would go, if it can."""

@@ -8,22 +8,25 @@ from typing import Any, Concatenate
 
 from sericin.kg.datasets.dataset import Staging, open_dataset
 from sericin.kg.datasets.rdf.graphs import GraphDataset, is_graph
+from sericin.kg.model.project import Project
 from sericin.kg.model.reports import RunReport
-from sericin.kg.model.tasks import CustomTask, Task, output_ids
+from sericin.kg.model.tasks import CustomTask, DatasetTask, Task, output_ids
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.semantics.reconciliation.transformer import reconciles
 from sericin.kg.store.graphs import GraphStore
+from sericin.kg.store.locks import GraphLocks
 from sericin.kg.store.outputs import writer_name
 from sericin.kg.workers.cancellation import Cancellation
 from sericin.kg.workers.pool import WorkerPool, report_progress
 from sericin.kg.workflow.execution import execute
 from sericin.kg.workflow.journal import Journal
+from sericin.kg.workflow.ordering import place_of
 from sericin.kg.workflow.outputs import output_task
 from sericin.kg.workflow.parameters import waits_for_run, with_execution_variables
 from sericin.kg.workflow.payloads import Replacements, with_replacements
 from sericin.kg.workflow.results import StagedRun
 from sericin.kg.workflow.running import execute_workflow
-from sericin.kg.workflow.wiring import as_workflow, wired
+from sericin.kg.workflow.wiring import Node, as_workflow, wired
 from sericin.kg.workspace.admission import check_all_credentials
 from sericin.kg.workspace.committing import Commit
 from sericin.kg.workspace.folder import WorkspaceFolder
@@ -39,6 +42,7 @@ def may_read_graphs(tasks: Iterable[Task | None]) -> bool:
 class Runner:
     def __init__(self, folder: WorkspaceFolder, store: GraphStore, projects: Projects, workers: WorkerPool) -> None:
         self._folder, self._store, self._projects, self._workers = folder, store, projects, workers
+        self._databases = GraphLocks()
 
     def ask[T, **P](
         self, project_id: str, function: Callable[Concatenate[PluginContext, P], T], *args: P.args, **_: P.kwargs
@@ -95,14 +99,14 @@ class Runner:
         if limit is None:
             self._check_clearing(context, task_id)
         # An output is read too, to see whether an empty result would wipe it.
-        read = (task_id, *context.project.upstream(task_id), *output_ids(context.project.task(task_id)))
-        with self._folder.scratch() as scratch:
+        outputs = output_ids(context.project.task(task_id))
+        read = (task_id, *context.project.upstream(task_id), *outputs)
+        with self.committing(context.project, outputs, cancellation) as commit, self._folder.scratch() as scratch:
             with self._with_graphs(context, map(context.project.tasks.get, read)) as context:
                 arguments = (context, task_id, Staging(scratch), report_progress, limit)
                 result = self._workers.submit(execute, *arguments, on_progress=on_progress).result(cancellation)
             cancellation.check()
             progress(None, f"Writing {result.report.count:,} {result.report.unit}")
-            commit = Commit(self._store, self._projects.files(project_id), self._workers)
             return commit(StagedRun.of(project_id, result), cancellation)
 
     def run_workflow(
@@ -124,11 +128,14 @@ class Runner:
             context, sinks = with_replacements(context, task_id, replacements)
         held = [task_id, *context.project.referenced(task_id)]
         writers = [writer_name(project_id, each) for each in held]
-        self._check_workflow(context, task_id, writers)
+        nodes = wired(as_workflow(context.project, task_id), context.project).nodes.values()
+        written = [node for node in nodes if node.edges and isinstance(node.task, DatasetTask)]
+        self._check_workflow(context, written, writers)
         drafting = self._store.drafting() if may_read_graphs(map(context.project.tasks.get, held)) else nullcontext()
         journal = Journal(task_id, lambda update: progress(*update), publish)
-        with self._folder.scratch() as scratch, journal.owning_up(), drafting as base:
-            commit = Commit(self._store, self._projects.files(project_id), self._workers, base, writers)
+        committing = self.committing(context.project, (node.task.id for node in written), cancellation)
+        with committing as commit, self._folder.scratch() as scratch, journal.owning_up(), drafting as base:
+            commit = replace(commit, base=base, companions=writers)
             context = replace(context, snapshot=base.snapshot if base else None)
             arguments = (context, task_id, Staging(scratch), report_progress, base.outputs if base else None)
             run = self._workers.submit(execute_workflow, *arguments, on_progress=journal.note).result(cancellation)
@@ -139,6 +146,16 @@ class Runner:
                 if results and (path := files.pop(name, None)):
                     path.move(results / sink_id)
             return commit(replace(run, files=files), cancellation)
+
+    @contextmanager
+    def committing(self, project: Project, written: Iterable[str], cancellation: Cancellation) -> Iterator[Commit]:
+        """Each run changes its own copy of a SQLite file, so those that write the same one take turns."""
+        datasets = (each for each in map(project.tasks.get, written) if isinstance(each, DatasetTask))
+        places = (place_of(each, project) for each in datasets if each.type == "Jdbc" and not waits_for_run(each))
+        names = [f"{project.id}/{place[1]}" for place in places if place[0] == "file"]
+        with self._databases.holding(names, cancellation):
+            files = self._projects.files(project.id)
+            yield Commit(self._store, files, self._workers, found=files.revisions())
 
     @contextmanager
     def _with_graphs(self, context: PluginContext, inputs: Iterable[Task | None]) -> Iterator[PluginContext]:
@@ -154,11 +171,10 @@ class Runner:
             if isinstance(dataset, GraphDataset) and dataset.clears and dataset.graph:
                 self._store.check_may_clear(dataset.graph, writer_name(context.project.id, task_id))
 
-    def _check_workflow(self, context: PluginContext, task_id: str, writers: Sequence[str]) -> None:
+    def _check_workflow(self, context: PluginContext, written: Iterable[Node], writers: Sequence[str]) -> None:
         """Refuses what the commit would, before a step has done what cannot be rolled back."""
-        project = context.project
-        for node in wired(as_workflow(project, task_id), project).nodes.values():
-            if node.edges and is_graph(node.task) and not (node.configs or waits_for_run(node.task)):
+        for node in written:
+            if is_graph(node.task) and not (node.configs or waits_for_run(node.task)):
                 dataset = open_dataset(node.task, context)
                 if isinstance(dataset, GraphDataset) and dataset.clears and dataset.graph:
                     self._store.check_may_clear(dataset.graph, writers[0], writers)

@@ -12,6 +12,7 @@ from sericin.kg.workspace.folder import WorkspaceFolder
 from sericin.kg.workspace.imports import StagedImports
 from sericin.kg.workspace.inference import Inference
 from sericin.kg.workspace.jobs.jobs import Jobs
+from sericin.kg.workspace.landing import finish_interrupted
 from sericin.kg.workspace.profiles import Profiles
 from sericin.kg.workspace.projects import Projects
 from sericin.kg.workspace.review.labels import Labels
@@ -39,6 +40,7 @@ class Workspace:
         with ExitStack() as opened:
             self.store = store = GraphStore(self.folder.store)
             opened.callback(store.close)
+            finish_interrupted(store, self.folder.projects)
             self.folder.clear_scratch()
             self.workers = workers = WorkerPool(
                 size=settings.concurrent_runs + _PREVIEW_WORKERS,

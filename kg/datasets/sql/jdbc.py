@@ -143,7 +143,7 @@ class SqlDataset(TableDataset):
         if original.exists():
             with self._explained():
                 sqlite.copy_file(original, copy)
-        return copy, [StagedFile(copy, name)]
+        return copy, [StagedFile(copy, name, amends=True)]
 
     def _rows(self, relation: Relation, wanted: Sequence[int], needed: int | None) -> Iterator[Rows]:
         is_limited = self._limit is not None and (needed is None or needed > self._limit)

@@ -13,6 +13,7 @@ from sericin.kg.datasets.dataset import DATASETS, open_dataset
 from sericin.kg.datasets.rdf.graphs import GraphDataset, is_graph
 from sericin.kg.formats import rdf
 from sericin.kg.formats.rdf.nodes import VOCABULARY
+from sericin.kg.guards.files import file_revision
 from sericin.kg.model.errors import SericinError
 from sericin.kg.model.metadata import Metadata
 from sericin.kg.model.plugin_uses import plugin_uses
@@ -67,7 +68,7 @@ class Versions:
             revision = str(self._store.data_revision())
         elif version.medium == "file":
             with suppress(OSError, SericinError):
-                revision = _revision(context.files.locate(version.name).stat())
+                revision = file_revision(context.files.locate(version.name).stat())
         return replace(version, revision=revision, sha256="")
 
     def hashed(self, version: Version, context: PluginContext, stop: Cancellation) -> Version:
@@ -84,17 +85,13 @@ class Versions:
         return version
 
 
-def _revision(status: os.stat_result) -> str:
-    return f"{status.st_size}-{status.st_mtime_ns}"
-
-
 def _sha256(path: Path, revision: str, stop: Cancellation) -> str:
     digest = hashlib.sha256()
     with path.open("rb", buffering=0) as file:
         while piece := file.read(_PIECE_BYTES):
             stop.check()
             digest.update(piece)
-        return digest.hexdigest() if _revision(os.fstat(file.fileno())) == revision else ""
+        return digest.hexdigest() if file_revision(os.fstat(file.fileno())) == revision else ""
 
 
 def file_names(task: Task) -> Iterator[str]:

@@ -4,12 +4,11 @@ from typing import Annotated
 
 from sericin.kg.datasets.dataset import Staging
 from sericin.kg.model.errors import InvalidInputError
-from sericin.kg.model.tasks import LinkingTask
+from sericin.kg.model.tasks import LinkingTask, output_ids
 from sericin.kg.workflow.evaluating import Evaluation, evaluate_linking, stage_links
 from sericin.kg.workflow.results import StagedRun
 from sericin.kg.workspace.activities import Run, activity
 from sericin.kg.workspace.admission import check_all_credentials
-from sericin.kg.workspace.committing import Commit
 
 EVALUATE_LINKING = "EvaluateLinking"
 MAX_LINKS = 1_000_000  # the server holds them, with their values
@@ -49,8 +48,8 @@ def try_linking(
             raise InvalidInputError(
                 "A limit cut the links short, so the output is kept. Raise linkLimit or timeout, or run ExecuteLinking."
             )
-        with workspace.folder.scratch() as scratch:
+        committing = workspace.runner.committing(project, output_ids(project.task(task_id)), run.cancellation)
+        with committing as commit, workspace.folder.scratch() as scratch:
             staged = workspace.runner.work(*where, stage_links, task_id, bare.links, Staging(scratch))
-            commit = Commit(workspace.store, workspace.projects.files(run.project_id), workspace.workers)
             commit(StagedRun.of(run.project_id, staged), run.cancellation)
     return evaluation
