@@ -19,12 +19,14 @@ from sericin.kg.model.project import Project
 from sericin.kg.model.tasks import Task
 from sericin.kg.workspace.workspace import Workspace
 from sericin.server.bodies import FORM, MULTIPART, media_type_of, whole_body
+from sericin.server.etags import Part, with_etag
 from sericin.server.negotiation import negotiate
 from sericin.server.operations import Contents, Operation
 
 MAX_BODY_BYTES = 64 << 20  # of a task, a rule or a payload; files and archives are streamed
 JSON = "application/json"
 XML = "application/xml"
+SILK_XML = {XML: str}
 _XML_TYPES = (XML, "text/xml")
 
 
@@ -67,6 +69,11 @@ class Call:
     def sends_xml(self) -> bool:
         return self.media_type in _XML_TYPES
 
+    @property
+    def sends_document(self) -> bool:
+        """By its content, since curl labels any body as a form."""
+        return self.sends_xml or self.body.lstrip().startswith(b"{")
+
     def xml(self) -> bytes:
         if not self.sends_xml:
             raise UnsupportedFormatError(f"The body must be {XML}.")
@@ -85,37 +92,17 @@ class Call:
             raise InvalidInputError(f"The body is not valid JSON: {error}") from error
         return document
 
-    def json_object(self) -> dict[str, Any]:
-        if not isinstance(document := self.json(), dict):
-            raise InvalidInputError("The body must be a JSON object.")
-        return document
-
     def settings(self) -> Mapping[str, str]:
         """The query's parameters, and those of a form or a JSON object in the body."""
         if self.media_type == MULTIPART or (self.sends_xml and self.body.strip()):
             raise UnsupportedFormatError(f"Send the parameters in the query, as {FORM} or as {JSON}.")
         if self.body.lstrip().startswith(b"{") or (self.media_type == JSON and self.body.strip()):
-            fields = {name: "" if value is None else str(value) for name, value in self.json_object().items()}
+            if not isinstance(document := self.json(), dict):
+                raise InvalidInputError("The body must be a JSON object.")
+            fields = {name: "" if value is None else str(value) for name, value in document.items()}
         else:
             fields = dict(parse_qsl(self.body.decode(errors="replace"), keep_blank_values=True))
         return {**self.request.query_params, **fields}
-
-    def text(self, name: str, default: str | None = None) -> str:
-        if (value := self.request.query_params.get(name, default)) is None:
-            raise InvalidInputError(f"The query parameter '{name}' is required.")
-        return value
-
-    def number(self, name: str, default: int, maximum: int = 10**9) -> int:
-        value = self.text(name, "") or str(default)
-        if not (value.isascii() and value.isdigit() and len(value) < 19 and int(value) <= maximum):
-            raise InvalidInputError(f"The query parameter '{name}' must be a whole number from 0 to {maximum:,}.")
-        return int(value)
-
-    def flag(self, name: str) -> bool:
-        value = self.text(name, "").lower() or "false"
-        if value not in ("true", "false"):
-            raise InvalidInputError(f"The query parameter '{name}' must be true or false.")
-        return value == "true"
 
     def created(self, path: str, document: object) -> Response:
         return JSONResponse(document, 201, {"Location": self.request.scope.get("root_path", "") + path})
@@ -143,6 +130,8 @@ class Routes(list[Route]):
         status: int = 200,
         takes: Contents | None = None,
         gives: Contents | None = None,
+        also: Mapping[int, Contents] | None = None,
+        etag: Part | None = None,
         form: bool = False,
         streams: bool = False,
     ) -> Callable[[H], H]:
@@ -152,7 +141,7 @@ class Routes(list[Route]):
         """
 
         def declare(handler: H) -> H:
-            operation = Operation(handler, status, takes or {}, gives or {}, form)
+            operation = Operation(handler, status, takes or {}, gives or {}, form, also or {}, etag)
             self.extend(DeclaredRoute(method, path, operation, streams=streams) for path in paths)
             return handler
 
@@ -163,17 +152,28 @@ def _endpoint(operation: Operation, streams: bool) -> Callable[[Request], Awaita
     is_async = inspect.iscoroutinefunction(operation.handler)
 
     def handle(call: Call) -> Any:
-        fields = ImmutableMultiDict(call.settings()) if operation.form else call.request.query_params
+        in_body = operation.form and not (operation.takes and call.sends_document)
+        fields = ImmutableMultiDict(call.settings()) if in_body else call.request.query_params
         arguments = {each.argument.name: each.read(fields) for each in operation.parameters}
         if operation.body:
             arguments["body"] = validated(operation.body, call.json() if call.body.strip() else {})
         return operation.handler(call, **arguments)
 
-    async def endpoint(request: Request) -> Response:
-        call = Call(request, b"" if streams else await whole_body(request, MAX_BODY_BYTES))
-        answer = await (handle(call) if is_async else run_in_threadpool(handle, call))
+    def response_of(answer: object) -> Response:
         if isinstance(answer, Response):
             return answer
         return Response(status_code=operation.status) if answer is None else JSONResponse(answer, operation.status)
+
+    def respond(call: Call) -> Response:
+        if not operation.etag:
+            return response_of(handle(call))
+        answer, headers = with_etag(call.request, operation.etag, lambda: handle(call))
+        response = response_of(answer)
+        response.headers.update(headers)
+        return response
+
+    async def endpoint(request: Request) -> Response:
+        call = Call(request, b"" if streams else await whole_body(request, MAX_BODY_BYTES))
+        return response_of(await handle(call)) if is_async else await run_in_threadpool(respond, call)
 
     return endpoint

@@ -25,6 +25,15 @@ class Success[T](TypedDict):
     result: T
 
 
+class FailureMessage(TypedDict):
+    message: str
+
+
+class Failure(TypedDict):
+    status: Literal["error"]
+    result: FailureMessage
+
+
 def success[T](result: T) -> Success[T]:
     return {"status": "success", "result": result}
 
@@ -86,4 +95,4 @@ def _key_in(body: bytes) -> str:
 
 
 def _failure(status: int, message: str, headers: dict[str, str] | None = None) -> JSONResponse:
-    return JSONResponse({"status": "error", "result": {"message": message}}, status, headers)
+    return JSONResponse(Failure(status="error", result={"message": message}), status, headers)

@@ -8,12 +8,14 @@ from http import HTTPStatus
 from typing import Any
 
 from pydantic import TypeAdapter
-from pydantic.json_schema import JsonSchemaMode
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from sericin.server.access import COOKIE, KEYED_PATH, is_open
-from sericin.server.calls import DeclaredRoute
+from sericin.server.bodies import FORM
+from sericin.server.calls import JSON, DeclaredRoute
+from sericin.server.envelope import JOB_API, Failure
 from sericin.server.errors import Problem
-from sericin.server.operations import Contents, QueryParameter
+from sericin.server.operations import Contents, Operation, QueryParameter
 
 type Json = dict[str, Any]
 
@@ -23,6 +25,20 @@ _CREDENTIALS = {
     "apiKey": {"type": "apiKey", "in": "query", "name": "apiKey"},
     "login": {"type": "apiKey", "in": "cookie", "name": COOKIE},
 }
+_ERRORS = {"Error": Problem, "JobError": Failure}
+_TEXT = {"type": "string"}
+_ETAG = {"ETag": {"description": "Send it as If-Match with an edit.", "schema": _TEXT}}
+_CONDITIONS = {
+    "If-Match": "The ETag that was read. If it has changed since, the answer is 409.",
+    "If-None-Match": "With *, the answer is 409 if it exists already.",
+}
+
+
+class _WithoutFieldTitles(GenerateJsonSchema):
+    """They only repeat the field's name, and code generators make a type of each."""
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
 
 
 class _Schemas:
@@ -41,7 +57,9 @@ class _Schemas:
 
     def fill(self) -> Json:
         inputs = [(number, mode, adapter) for number, (_, mode, adapter) in enumerate(self._wanted)]
-        schemas, shared = TypeAdapter.json_schemas(inputs, ref_template="#/components/schemas/{model}")
+        schemas, shared = TypeAdapter.json_schemas(
+            inputs, ref_template="#/components/schemas/{model}", schema_generator=_WithoutFieldTitles
+        )
         for number, (schema, mode, _) in enumerate(self._wanted):
             schema |= schemas[number, mode]
         return dict(shared.get("$defs", {}))
@@ -60,49 +78,71 @@ def describe(routes: Sequence[DeclaredRoute], version: str) -> Json:
         name = route.name + (f"_{names[route.name]}" if names[route.name] > 1 else "")
         operation = {"operationId": name, "tags": [area], **_operation(route, schemas)}
         paths.setdefault(route.path_format, {})[route.method.lower()] = operation
-    error = {"description": "An error", "content": _content({"application/json": Problem}, "serialization", schemas)}
+    errors = {name: _answer("An error", {JSON: type_}, schemas) for name, type_ in _ERRORS.items()}
     return {
         "openapi": "3.1.0",
         "info": {"title": "Sericin", "version": version},
         "tags": [{"name": name, "description": text} for name, text in areas.items()],
         "security": [{name: []} for name in _CREDENTIALS],
         "paths": paths,
-        "components": {"schemas": schemas.fill(), "responses": {"Error": error}, "securitySchemes": _CREDENTIALS},
+        "components": {"schemas": schemas.fill(), "responses": errors, "securitySchemes": _CREDENTIALS},
     }
 
 
 def _operation(route: DeclaredRoute, schemas: _Schemas) -> Json:
     operation = route.operation
     summary, _, details = (inspect.getdoc(operation.handler) or "").partition("\n\n")
-    success: Json = {"description": HTTPStatus(operation.status).phrase}
-    if operation.answers:
-        success["content"] = _content(operation.answers, "serialization", schemas)
+    parameters = [{"name": name, "in": "path", "required": True, "schema": _TEXT} for name in route.param_convertors]
+    parameters += map(_query_parameter, operation.parameters)
+    if operation.etag and route.method != "GET":
+        parameters += (
+            {"name": name, "in": "header", "description": text, "schema": _TEXT} for name, text in _CONDITIONS.items()
+        )
     described: Json = {
         "summary": " ".join(summary.split()),
         "description": details,
-        "parameters": [
-            *(
-                {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
-                for name in route.param_convertors
-            ),
-            *map(_query_parameter, operation.parameters),
-        ],
-        "responses": {str(operation.status): success, "default": {"$ref": "#/components/responses/Error"}},
+        "parameters": parameters,
+        "responses": _responses(route, schemas),
     }
-    if operation.requests:
-        described["requestBody"] = {"content": _content(operation.requests, "validation", schemas)}
+    if content := _form(operation) | _content(operation.requests, "validation", schemas):
+        described["requestBody"] = {"content": content}
     return described | ({"security": []} if is_open(route.path) or route.path.startswith(KEYED_PATH) else {})
 
 
+def _responses(route: DeclaredRoute, schemas: _Schemas) -> Json:
+    operation = route.operation
+    answers = {operation.status: operation.answers, **operation.also}
+    responses = {str(status): _answer(HTTPStatus(status).phrase, each, schemas) for status, each in answers.items()}
+    if operation.etag:
+        responses[str(operation.status)]["headers"] = _ETAG
+    error = {"$ref": f"#/components/responses/{'JobError' if route.path.startswith(JOB_API) else 'Error'}"}
+    return responses | {"4XX": error, "5XX": error}
+
+
+def _answer(description: str, contents: Contents, schemas: _Schemas) -> Json:
+    return {"description": description} | (
+        {"content": _content(contents, "serialization", schemas)} if contents else {}
+    )
+
+
+def _form(operation: Operation) -> Json:
+    fields = {each.name: _parameter_schema(each) for each in operation.parameters}
+    return {FORM: {"schema": {"type": "object", "properties": fields}}} if operation.form else {}
+
+
 def _query_parameter(parameter: QueryParameter) -> Json:
+    facts = {"name": parameter.name, "description": parameter.description, "required": parameter.required}
+    return facts | {"in": "query", "schema": _parameter_schema(parameter)}
+
+
+def _parameter_schema(parameter: QueryParameter) -> Json:
     schema = parameter.adapter.json_schema()
     # A query cannot hold null: the parameter is left out.
     if members := [each for each in schema.pop("anyOf", []) if each != {"type": "null"}]:
         schema |= members[0] if len(members) == 1 else {"anyOf": members}
     if not parameter.required and parameter.argument.default is not None:
         schema["default"] = parameter.argument.default
-    facts = {"name": parameter.name, "description": parameter.description, "required": parameter.required}
-    return facts | {"in": "query", "schema": schema}
+    return schema
 
 
 def _content(contents: Contents, mode: JsonSchemaMode, schemas: _Schemas) -> Json:

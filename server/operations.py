@@ -23,6 +23,7 @@ from starlette.responses import Response
 
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.plugins.parameters import Named
+from sericin.server.etags import Part
 
 _JSON = "application/json"
 
@@ -83,7 +84,9 @@ class Operation:
     status: int = 200
     takes: Contents = field(default_factory=dict)  # bodies that the handler reads itself
     gives: Contents = field(default_factory=dict)  # answers that it makes itself
-    form: bool = False  # the parameters may also come as a form or a JSON object
+    form: bool = False  # the parameters may also come as a form or, unless it `takes` one, as a JSON object
+    also: Mapping[int, Contents] = field(default_factory=dict)  # by status, other answers than its own and a Problem
+    etag: Part | None = None  # what the address stands for, if it takes If-Match
 
     @cached_property
     def _arguments(self) -> Mapping[str, inspect.Parameter]:

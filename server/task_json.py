@@ -1,9 +1,11 @@
 """What the task routes tell about a task, beyond the task itself."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict, cast
 
 from sericin.kg.formats import json
+from sericin.kg.formats.json import written
+from sericin.kg.formats.json.tasks import TASK_TYPES
 from sericin.kg.model.inputs import input_paths
 from sericin.kg.model.linkage import Comparison, walk_similarities
 from sericin.kg.model.mapping import ObjectRule, Rule
@@ -16,6 +18,7 @@ from sericin.kg.model.tasks import (
     Task,
     TransformTask,
     input_ids,
+    kind_of,
     output_ids,
 )
 from sericin.kg.workspace.relations import Relations, references
@@ -41,6 +44,36 @@ class TaskSchemata(TypedDict):
     output: PathSchema | None
 
 
+class TaskMetadata(written.Metadata):
+    project: str
+    id: str
+    taskType: written.TaskType  # noqa: N815 (a key of the JSON)
+    schemata: TaskSchemata
+    relations: TaskRelations
+
+
+class LabelledValue(TypedDict):
+    """The value of a selection is an object of these."""
+
+    value: Any
+    label: NotRequired[str]
+
+
+class LabelledData(TypedDict):
+    """Its other fields are those of the task without labels."""
+
+    taskType: written.TaskType
+    parameters: dict[str, LabelledValue]
+
+
+class LabelledTask(TypedDict):
+    id: str
+    project: str
+    taskType: written.TaskType
+    metadata: written.Metadata
+    data: LabelledData
+
+
 def relations(known: Relations, task: Task) -> TaskRelations:
     return TaskRelations(
         inputTasks=list(input_ids(task)),
@@ -51,17 +84,18 @@ def relations(known: Relations, task: Task) -> TaskRelations:
     )
 
 
-def metadata(project: Project, task: Task) -> object:
-    document = json.write_task(task, project.id, project.prefixes)
-    identity = {key: document[key] for key in ("project", "id", "taskType")}
-    return (
-        document["metadata"]
-        | identity
-        | {"schemata": schemata(project, task), "relations": relations(Relations(project), task)}
-    )
+def metadata(project: Project, task: Task) -> TaskMetadata:
+    return {
+        **json.write_metadata(task.metadata),
+        "project": project.id,
+        "id": task.id,
+        "taskType": TASK_TYPES[kind_of(task)],
+        "schemata": schemata(project, task),
+        "relations": relations(Relations(project), task),
+    }
 
 
-def with_labels(project: Project, task: Task) -> object:
+def with_labels(project: Project, task: Task) -> LabelledTask:
     """Each parameter as an object with its `value`, and with a `label` if it refers to a task."""
 
     def reified(name: str, value: Any) -> object:
@@ -74,7 +108,7 @@ def with_labels(project: Project, task: Task) -> object:
 
     document = json.write_task(task, project.id, project.prefixes)
     parameters = {name: reified(name, value) for name, value in document["data"]["parameters"].items()}
-    return document | {"data": document["data"] | {"parameters": parameters}}
+    return cast("LabelledTask", document | {"data": document["data"] | {"parameters": parameters}})
 
 
 def schemata(project: Project, task: Task) -> TaskSchemata:

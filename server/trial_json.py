@@ -1,7 +1,9 @@
 """The results of previews and trial runs, in the JSON that Silk answers with."""
 
 from collections.abc import Iterable, Sequence
+from typing import Literal, TypedDict
 
+from sericin.kg.formats.json import written
 from sericin.kg.linking.explaining import NodeScore
 from sericin.kg.model.names import Prefixes
 from sericin.kg.model.paths import format_step
@@ -9,16 +11,83 @@ from sericin.kg.transform.inputs import NodeValues
 from sericin.kg.transform.preview import Peek
 from sericin.kg.workflow.trials import TriedLink
 
-type Json = dict[str, object]
+
+class OperatorValues(TypedDict):
+    operatorId: str
+    values: list[str]
+    error: str | None
+    children: list[OperatorValues]
 
 
-def values(node: NodeValues) -> Json:
+class RuleExample(TypedDict):
+    sourceValues: list[list[str]]
+    transformedValues: list[str]
+
+
+class ExamplesStatus(TypedDict):
+    id: Literal["success", "empty", "empty with exceptions"]
+    msg: str
+
+
+class RuleExamples(TypedDict):
+    sourcePaths: list[list[str]]
+    results: list[RuleExample]
+    status: ExamplesStatus
+
+
+class EvaluatedEntity(TypedDict):
+    uris: list[str]
+    values: list[OperatorValues]
+
+
+class EvaluatedRules(TypedDict):
+    rules: list[written.Rule]
+    evaluatedEntities: list[EvaluatedEntity]
+
+
+class ComparisonScore(TypedDict):
+    operatorId: str
+    score: float | None
+    sourceValue: OperatorValues
+    targetValue: OperatorValues
+
+
+class AggregationScore(TypedDict):
+    operatorId: str
+    score: float | None
+    children: list[ComparisonScore | AggregationScore]
+
+
+class EvaluatedLink(TypedDict):
+    source: str
+    target: str
+    confidence: float | None
+    ruleValues: ComparisonScore | AggregationScore | None
+
+
+class EvaluationScore(TypedDict):
+    truePositives: int
+    falsePositives: int
+    trueNegatives: int
+    falseNegatives: int
+    precision: float
+    recall: float
+    fMeasure: float
+
+
+class EvaluatedReferenceLinks(TypedDict):
+    positive: list[EvaluatedLink]
+    negative: list[EvaluatedLink]
+    evaluationScore: EvaluationScore
+
+
+def values(node: NodeValues) -> OperatorValues:
     children = list(map(values, node.children))
     return {"operatorId": node.operator_id, "values": node.values, "error": node.error, "children": children}
 
 
-def peek(result: Peek, prefixes: Prefixes) -> Json:
-    status = {"id": "success", "msg": ""}
+def peek(result: Peek, prefixes: Prefixes) -> RuleExamples:
+    status = ExamplesStatus(id="success", msg="")
     if not result.examples:
         status = {"id": "empty", "msg": f"The rule gave no value for any of the first {result.tried} entities."}
         if result.errors:
@@ -33,25 +102,25 @@ def peek(result: Peek, prefixes: Prefixes) -> Json:
     }
 
 
-def links(tried: Iterable[TriedLink]) -> list[Json]:
+def links(tried: Iterable[TriedLink]) -> list[EvaluatedLink]:
     return [
         {
             "source": link.pair.source,
             "target": link.pair.target,
-            "confidence": link.explained and link.explained.confidence,
-            "ruleValues": link.explained and link.explained.tree and _scores(link.explained.tree),
+            "confidence": link.explained.confidence if link.explained else None,
+            "ruleValues": _scores(link.explained.tree) if link.explained and link.explained.tree else None,
         }
         for link in tried
     ]
 
 
-def references(positive: Sequence[TriedLink], negative: Sequence[TriedLink]) -> Json:
+def references(positive: Sequence[TriedLink], negative: Sequence[TriedLink]) -> EvaluatedReferenceLinks:
     true_positives, false_positives = (
         sum(link.explained is not None and link.explained.confidence >= 0 for link in side)
         for side in (positive, negative)
     )
     linked = true_positives + false_positives
-    score = {
+    score: EvaluationScore = {
         "truePositives": true_positives,
         "falsePositives": false_positives,
         "trueNegatives": len(negative) - false_positives,
@@ -63,8 +132,8 @@ def references(positive: Sequence[TriedLink], negative: Sequence[TriedLink]) -> 
     return {"positive": links(positive), "negative": links(negative), "evaluationScore": score}
 
 
-def _scores(node: NodeScore) -> Json:
-    document: Json = {"operatorId": node.operator_id, "score": node.score}
+def _scores(node: NodeScore) -> ComparisonScore | AggregationScore:
     if node.source and node.target:
-        return document | {"sourceValue": values(node.source), "targetValue": values(node.target)}
-    return document | {"children": list(map(_scores, node.children))}
+        source, target = values(node.source), values(node.target)
+        return ComparisonScore(operatorId=node.operator_id, score=node.score, sourceValue=source, targetValue=target)
+    return AggregationScore(operatorId=node.operator_id, score=node.score, children=list(map(_scores, node.children)))

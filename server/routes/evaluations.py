@@ -16,7 +16,7 @@ routes = Routes()
 
 
 class EvaluatedLinks(TypedDict):
-    links: list[trial_json.Json]
+    links: list[trial_json.EvaluatedLink]
     complete: bool
     warnings: list[str]
 

@@ -1,10 +1,11 @@
 """Finding whole tasks."""
 
-from typing import Any, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 from pydantic import Field
 
 from sericin.kg.formats import json
+from sericin.kg.formats.json import written
 from sericin.kg.formats.json.documents import Wire
 from sericin.kg.formats.json.tasks import TASK_TYPES
 from sericin.kg.model.project import Project
@@ -39,9 +40,9 @@ class TaskProperty(TypedDict):
 class FoundTask(TypedDict):
     id: str
     project: str
-    taskType: str
-    metadata: NotRequired[dict[str, Any]]
-    data: NotRequired[dict[str, Any]]
+    taskType: written.TaskType
+    metadata: NotRequired[written.Metadata]
+    data: NotRequired[written.TaskData]
     properties: NotRequired[list[TaskProperty]]
     relations: NotRequired[task_json.TaskRelations]
     schemata: NotRequired[task_json.TaskSchemata]

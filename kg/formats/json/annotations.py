@@ -1,10 +1,11 @@
 """Metadata, editor layout and sticky notes in JSON."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, cast
 
 from pydantic import BeforeValidator, Field
 
+from sericin.kg.formats.json import written
 from sericin.kg.formats.json.documents import Json, Wire, check_document, validated
 from sericin.kg.formats.normal_form import normal_metadata
 from sericin.kg.formats.spellings import short_number, write_time
@@ -16,7 +17,7 @@ def _uri_of(value: object) -> object:
     return value.get("uri", value) if isinstance(value, dict) else value
 
 
-type _Reference = Annotated[str, BeforeValidator(_uri_of)]
+_Reference = Annotated[str, BeforeValidator(_uri_of)]
 
 
 class WireMetadata(Wire):
@@ -44,7 +45,7 @@ def read_metadata(document: object) -> Metadata:
     return normal_metadata(validated(WireMetadata, check_document(document)).read())
 
 
-def write_metadata(metadata: Metadata) -> Json:
+def write_metadata(metadata: Metadata) -> written.Metadata:
     optional = {
         "description": metadata.description,
         "created": metadata.created and write_time(metadata.created),
@@ -53,7 +54,8 @@ def write_metadata(metadata: Metadata) -> Json:
         "lastModifiedByUser": metadata.modified_by,
         "tags": list(metadata.tags),
     }
-    return {"label": metadata.label or ""} | {name: value for name, value in optional.items() if value}
+    given = {name: value for name, value in optional.items() if value}
+    return cast("written.Metadata", {"label": metadata.label or ""} | given)
 
 
 class WireBox(Wire):
@@ -68,7 +70,7 @@ def _named_coordinates(value: object) -> object:
     return dict(zip(WireBox.model_fields, value, strict=False)) if isinstance(value, list) else value
 
 
-type _Box = Annotated[WireBox, BeforeValidator(_named_coordinates)]
+_Box = Annotated[WireBox, BeforeValidator(_named_coordinates)]
 
 
 class WireStickyNote(Wire):

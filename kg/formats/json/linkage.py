@@ -92,7 +92,7 @@ class WireLinkageRule(WireCanvas):
     operator: WireSimilarity | None = None
     filter: WireFilter = Field(default_factory=WireFilter)
     link_type: str = ""
-    inverse_link_type: str = ""
+    inverse_link_type: str | None = None
     exclude_self_references: bool = False
     candidates: WireCandidates | None = None
     cardinality: Cardinality | None = None
@@ -109,7 +109,7 @@ class WireLinkageRule(WireCanvas):
         with located(f"At {at}/linkType"):
             link_type = resolve(self.link_type, prefixes)
         with located(f"At {at}/inverseLinkType"):
-            inverse_link_type = resolve(self.inverse_link_type, prefixes)
+            inverse_link_type = resolve(self.inverse_link_type or "", prefixes)
         return LinkageRule(
             operator=self.operator.read(prefixes, f"{at}/operator") if self.operator else None,
             link_type=link_type or SAME_AS,

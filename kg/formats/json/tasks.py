@@ -1,12 +1,13 @@
 """Tasks in JSON."""
 
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, WithJsonSchema
 from pydantic.alias_generators import to_camel
 
 from sericin.kg.formats.descriptors import is_descriptor, task_document
+from sericin.kg.formats.json import written
 from sericin.kg.formats.json.annotations import WireMetadata, write_metadata
 from sericin.kg.formats.json.documents import (
     Json,
@@ -52,7 +53,7 @@ from sericin.kg.model.tasks import (
 )
 from sericin.kg.model.workflows import WorkflowTask
 
-TASK_TYPES: dict[TaskKind, str] = {
+TASK_TYPES: dict[TaskKind, written.TaskType] = {
     "dataset": "Dataset",
     "transform": "Transform",
     "linking": "Linking",
@@ -70,10 +71,15 @@ class WireTask(Wire):
     data: Json | None = None
 
 
+WireTemplates = Annotated[
+    WireParameters, BeforeValidator(flattened, json_schema_input_type=dict[str, str | dict[str, str]])
+]
+
+
 class WireData(Wire):
-    task_type: Literal["Dataset", "Transform", "Linking", "Workflow", "CustomTask"] | None = None
+    task_type: written.TaskType | None = None
     type: str | None = None
-    templates: WireParameters = Field(default_factory=dict)
+    templates: WireTemplates = Field(default_factory=dict)
 
 
 class WirePlugin(Wire):
@@ -106,7 +112,7 @@ class WireTransform(Wire):
     output: str = ""
     error_output: str = ""
     target_vocabularies: str = VOCABULARY_CATEGORIES[0]
-    abort_if_errors_occur: bool = False
+    abort_if_errors_occur: Annotated[bool, WithJsonSchema({"enum": [True, False, "true", "false"]})] = False
 
     def read(self, prefixes: Prefixes, pointers: dict[str, str]) -> TransformTask:
         return TransformTask(
@@ -120,7 +126,9 @@ class WireTransform(Wire):
         )
 
 
-type _OptionalCount = Annotated[int | None, BeforeValidator(lambda value: None if value == "" else value)]
+_OptionalCount = Annotated[
+    int | None, BeforeValidator(lambda value: None if value == "" else value, json_schema_input_type=int | str | None)
+]
 
 
 class WireLinking(Wire):
@@ -211,7 +219,7 @@ def merge_task(task: Task, patch: object, prefixes: Prefixes) -> Task:
     task_type = TASK_TYPES[kind_of(task)]
     if (data.get("taskType") or envelope.task_type or task_type) != task_type:
         raise InvalidInputError(f"At {at}/taskType: '{task.id}' is a {task_type} task, and a patch cannot change that.")
-    metadata = write_metadata(task.metadata) | (check_document(patch).get("metadata") or {})
+    metadata = {**write_metadata(task.metadata), **(check_document(patch).get("metadata") or {})}
     base = _data(task, prefixes)
     if isinstance(task, UnloadedTask):
         if data.get("parameters"):
