@@ -208,7 +208,7 @@ class Learner:
             rows, (guessed, guesses) = np.flatnonzero(verdicts), self._guesses
             both = np.vstack([matrix[rows[rows < len(matrix)]], extra, guessed])
             outcomes, counts = (
-                np.append(verdicts[rows] > 0, guesses),
+                np.append(np.maximum(verdicts[rows], 0), guesses),
                 np.append(np.ones(len(rows)), np.full(len(guesses), _GUESS)),
             )
             rivals = np.minimum(handicaps(*unpacked(pairs), log_odds(), self.cardinality)[rows], _MOST_HANDICAP)
