@@ -1,6 +1,6 @@
 """A project's variables."""
 
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Literal, NotRequired, TypedDict
 
 from sericin.kg.formats.json.documents import Wire
 from sericin.kg.model.errors import NotFoundError
@@ -22,8 +22,8 @@ class WireVariable(Wire):
 class ShownVariable(TypedDict):
     name: str
     value: str
-    template: str | None
-    description: str | None
+    template: NotRequired[str]  # cmem-client refuses null
+    description: NotRequired[str]
     isSensitive: bool
     scope: Literal["project"]
 
@@ -33,17 +33,16 @@ class Variables(TypedDict):
 
 
 def _variables(call: Call, project_id: str) -> dict[str, ShownVariable]:
-    return {
-        each.name: ShownVariable(
-            name=each.name,
-            value=each.value,
-            template=each.template,
-            description=each.description,
-            isSensitive=each.sensitive,
-            scope="project",
-        )
-        for each in call.workspace.projects.get(project_id).variables
-    }
+    return {each.name: _shown(each) for each in call.workspace.projects.get(project_id).variables}
+
+
+def _shown(variable: Variable) -> ShownVariable:
+    shown = ShownVariable(name=variable.name, value=variable.value, isSensitive=variable.sensitive, scope="project")
+    if variable.template is not None:
+        shown["template"] = variable.template
+    if variable.description is not None:
+        shown["description"] = variable.description
+    return shown
 
 
 @routes.on("GET", VARIABLES)

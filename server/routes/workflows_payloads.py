@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TypedDict
@@ -36,9 +37,12 @@ from sericin.server.uploads import MAX_UPLOAD_BYTES
 routes = Routes()
 RESULT = "/api/workflow/result/{project}/{task}"
 _SOURCE_SETTING, _SINK_SETTING = "config-dataSourceConfig-", "config-dataSinkConfig-"
+_PLUGIN, _BYTES = "application/x-plugin-", "application/octet-stream"
 
-# By media type, the type of dataset and its file's extension. The first is the default answer.
-_DATASETS: Mapping[str, tuple[str, str]] = {
+type _Format = tuple[str, str]  # a type of dataset, and its file's extension
+
+# By media type. The first is the default answer.
+_DATASETS: Mapping[str, _Format] = {
     "application/xml": ("xml", "xml"),
     JSON: ("json", "json"),
     "text/csv": ("csv", "csv"),
@@ -47,6 +51,15 @@ _DATASETS: Mapping[str, tuple[str, str]] = {
     "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet": ("excel", "xlsx"),
     "text/xml": ("xml", "xml"),
     "text/comma-separated-values": ("csv", "csv"),
+    _BYTES: ("binaryFile", "bin"),
+    f"{_PLUGIN}xml": ("xml", "xml"),
+    f"{_PLUGIN}json": ("json", "json"),
+    f"{_PLUGIN}csv": ("csv", "csv"),
+    f"{_PLUGIN}file": ("file", "nt"),
+    f"{_PLUGIN}excel": ("excel", "xlsx"),
+    f"{_PLUGIN}text": ("text", "txt"),
+    f"{_PLUGIN}multicsv": ("multiCsv", "zip"),
+    f"{_PLUGIN}binaryfile": ("binaryFile", "bin"),
 }
 _FILES = dict.fromkeys(_DATASETS, bytes)
 _PAYLOAD = {JSON: WirePayload, XML: str}
@@ -130,10 +143,10 @@ async def post_workflow_result(call: Call) -> Response:
             "most one of each. Use executeOnPayload."
         )
     answer = negotiate(call.request, tuple(_DATASETS)) if outputs else ""
-    sinks = [_dataset(call, each, answer, _SINK_SETTING) for each in outputs]
+    sinks = [_dataset(call, each, _DATASETS[answer], _SINK_SETTING) for each in outputs]
     with call.workspace.folder.scratch() as folder:
         received = folder / "received.data"
-        sources = [_dataset(call, each, await _receive(call, received), _SOURCE_SETTING) for each in inputs]
+        sources = [_dataset(call, each, await _receive(call, each, received), _SOURCE_SETTING) for each in inputs]
         replacements = Replacements(sources, sinks, {each.parameters["file"]: received for each in sources})
         await _value(call, *await run_in_threadpool(_start, call, Exchange(replacements, folder), replacements))
         if not (sinks and (result := folder / sinks[0].id).exists()):
@@ -141,16 +154,16 @@ async def post_workflow_result(call: Call) -> Response:
         return download(result, sinks[0].parameters["file"], answer)
 
 
-def _dataset(call: Call, dataset_id: str, media_type: str, prefix: str) -> DatasetTask:
-    type_, extension = _DATASETS[media_type]
+def _dataset(call: Call, dataset_id: str, format_: _Format, prefix: str) -> DatasetTask:
+    type_, extension = format_
     query = call.request.query_params
     parameters = {"format": ""} if type_ == "file" else {}  # or it would be inherited
     parameters |= {name.removeprefix(prefix): value for name, value in query.items() if name.startswith(prefix)}
     return DatasetTask(id=dataset_id, type=type_, parameters=parameters | {"file": f"data.{extension}"})
 
 
-async def _receive(call: Call, path: Path) -> str:
-    """Saves the input, and gives its media type."""
+async def _receive(call: Call, dataset_id: str, path: Path) -> _Format:
+    """Saves the input."""
     request = call.request
     if call.media_type == MULTIPART:
         async with multipart_form(request, MAX_UPLOAD_BYTES) as form:
@@ -160,27 +173,42 @@ async def _receive(call: Call, path: Path) -> str:
             if not files:
                 return _save_fields(path, request.query_params, form)
             await save(pieces_of(files[0]), path)
-            return _media_type_of(files[0])
+            return _format_of(call, dataset_id, files[0].content_type or "", files[0].filename or "")
     if call.media_type not in _DATASETS:
         body = await whole_body(request, MAX_BODY_BYTES)
         if body and call.media_type != FORM:
             raise UnsupportedFormatError(f"The body must be a form, or one of {', '.join(_DATASETS)}.")
         return _save_fields(path, request.query_params, QueryParams(body.decode(errors="replace")))
     await save(request_body(request, MAX_UPLOAD_BYTES), path)
-    return call.media_type if path.stat().st_size else _save_fields(path, request.query_params)
+    if not path.stat().st_size:
+        return _save_fields(path, request.query_params)
+    return _format_of(call, dataset_id, call.media_type, "")
 
 
-def _media_type_of(file: UploadFile) -> str:
-    """Browsers and curl often give a file no useful type, so its name comes first."""
-    extension = Path(file.filename or "").suffix.lower().removeprefix(".")
-    declared = (file.content_type or "").partition(";")[0].strip().lower()
-    found = next((each for each, (_, own) in _DATASETS.items() if own == extension), declared)
-    if found not in _DATASETS:
-        raise UnsupportedFormatError(f"The file '{file.filename}' must be one of {', '.join(_DATASETS)}.")
+def _format_of(call: Call, dataset_id: str, declared: str, file_name: str) -> _Format:
+    """Browsers and curl often give a file no useful type, so its name comes first, unless a plugin is named."""
+    extension = Path(file_name).suffix.lower().removeprefix(".")
+    declared = declared.partition(";")[0].strip().lower()
+    if declared.startswith(_PLUGIN) and declared in _DATASETS:
+        type_, usual = _DATASETS[declared]
+        if re.fullmatch("[a-z0-9]{1,9}", extension):
+            return type_, extension
+        return type_, "ttl" if type_ == "file" else usual  # Turtle includes N-Triples
+    named = (own for each, own in _DATASETS.items() if own[1] == extension and not each.startswith(_PLUGIN))
+    found = next(named, _DATASETS.get(declared))
+    # Bytes of no known type would pass for a file, and a workflow that expects a table would find no rows.
+    expects_files = call.project.task_of(DatasetTask, dataset_id).type in ("binaryFile", "variableDataset")
+    if found is None or (found == _DATASETS[_BYTES] and not expects_files):
+        name = f"The file '{file_name}'" if file_name else "The body"
+        raise UnsupportedFormatError(
+            f"{name} must be one of {', '.join(each for each in _DATASETS if each != _BYTES)}."
+        )
     return found
 
 
-def _save_fields(path: Path, *forms: ImmutableMultiDict[str, str] | ImmutableMultiDict[str, UploadFile | str]) -> str:
+def _save_fields(
+    path: Path, *forms: ImmutableMultiDict[str, str] | ImmutableMultiDict[str, UploadFile | str]
+) -> _Format:
     entity: dict[str, list[str]] = {}
     for name, value in (field for form in forms for field in form.multi_items()):
         if not name.startswith("config-") and name != "apiKey":
@@ -188,4 +216,4 @@ def _save_fields(path: Path, *forms: ImmutableMultiDict[str, str] | ImmutableMul
     if not entity:
         raise InvalidInputError("The workflow needs an input. Send a body, or query or form parameters.")
     path.write_text(json.dumps(entity))
-    return JSON
+    return _DATASETS[JSON]

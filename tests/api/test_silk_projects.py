@@ -160,7 +160,7 @@ def test_rules_are_evaluated(project):
 def test_variables_and_tags_are_imported(project):
     load(project, "variables-and-tags")
     variables = ok(project.http.get("/api/core/variableTemplate/variables", params={"project": project.id})).json()
-    assert [(each["name"], each["template"]) for each in variables["variables"]] == [
+    assert [(each["name"], each.get("template")) for each in variables["variables"]] == [
         ("linkLimit", None),
         ("linkLimitTimesTen", "{{project.linkLimit}}0"),
     ]
