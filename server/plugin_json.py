@@ -1,7 +1,7 @@
 """Plugins as JSON Schema, with all that a form needs."""
 
 import re
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict, cast
 
 from sericin.kg.datasets.collectors.protocol import PROTOCOLS
 from sericin.kg.plugins.markdown import documentation
@@ -85,7 +85,9 @@ def overview(kind: Kind, plugin: Plugin[Any], with_documentation: bool) -> Plugi
 
 
 def schema(kind: Kind, plugin: Plugin[Any], with_documentation: bool) -> PluginSchema:
-    described: PluginSchema = {**overview(kind, plugin, with_documentation), "type": "object", **_properties(plugin)}
+    described = cast(
+        "PluginSchema", {**overview(kind, plugin, with_documentation), "type": "object", **_properties(plugin)}
+    )
     if kind.id == "Dataset" and plugin.id == "collector":
         described["dependentProperties"] = {"protocol": {each.id: _properties(each) for each in PROTOCOLS}}
     return described

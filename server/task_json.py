@@ -21,7 +21,7 @@ from sericin.kg.model.tasks import (
     kind_of,
     output_ids,
 )
-from sericin.kg.workspace.relations import Relations, references
+from sericin.kg.workspace.relations import references, relations_of
 
 _SELECTIONS = ("selection", "source", "target")
 _REFERENCES = ("inputId", "output", "errorOutput")
@@ -74,7 +74,8 @@ class LabelledTask(TypedDict):
     data: LabelledData
 
 
-def relations(known: Relations, task: Task) -> TaskRelations:
+def relations(project: Project, task: Task) -> TaskRelations:
+    known = relations_of(project)
     return TaskRelations(
         inputTasks=list(input_ids(task)),
         outputTasks=list(output_ids(task)),
@@ -91,7 +92,7 @@ def metadata(project: Project, task: Task) -> TaskMetadata:
         "id": task.id,
         "taskType": TASK_TYPES[kind_of(task)],
         "schemata": schemata(project, task),
-        "relations": relations(Relations(project), task),
+        "relations": relations(project, task),
     }
 
 

@@ -24,7 +24,7 @@ class Tag:
     label: str
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True, weakref_slot=True)
 class Project:
     id: str
     metadata: Metadata = Metadata()

@@ -18,7 +18,3 @@ def switched(task: Task, *, enabled: bool) -> Task:
         return task
     templates = {name: text for name, text in task.templates.items() if name != "enabled"}
     return replace(task, parameters={**task.parameters, "enabled": str(enabled).lower()}, templates=templates)
-
-
-def scheduled_id(task: Task) -> str | None:
-    return task.parameters.get("task") if is_scheduler(task) else None

@@ -1,15 +1,15 @@
 """Makes a workflow that joins the entities of several tasks by the linking tasks between them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
 from sericin.kg.model.errors import ConflictError, InvalidInputError, SericinError, did_you_mean
 from sericin.kg.model.inputs import PathInput
-from sericin.kg.model.mapping import URI, MappingTarget, ObjectRule, Rule, ValueRule
+from sericin.kg.model.mapping import MappingTarget, ObjectRule, Rule, ValueRule
 from sericin.kg.model.metadata import Metadata
 from sericin.kg.model.names import RDF_TYPE, check_identifier, unused_identifier
-from sericin.kg.model.paths import Backward, Forward, Path
+from sericin.kg.model.paths import Backward, Forward, LanguageFilter, Path
 from sericin.kg.model.project import Project
 from sericin.kg.model.tasks import CustomTask, DatasetTask, LinkingTask, Selection, Task, TransformTask, input_ids
 from sericin.kg.model.workflows import WorkflowNode, WorkflowTask
@@ -93,7 +93,7 @@ def _projection(context: PluginContext, selection: Selection, properties: Mappin
     ids = (f"rule{number}" for number in count(1))
     rules: list[Rule]
     if isinstance(task, TransformTask):
-        selection, rules = Selection(input_id=task.id), list(_passing_on(task.root, ids))
+        selection, rules = Selection(input_id=task.id), list(_passing_on([task.root], ids))
     else:
         paths = (each.path for each in open_source(task.id, context).paths(selection) if each.has_values)
         names = (step.name for (step,) in paths if isinstance(step, Forward))
@@ -114,18 +114,22 @@ def _projection(context: PluginContext, selection: Selection, properties: Mappin
     return TransformTask(id=task.id, selection=selection, root=ObjectRule(property_rules=tuple(rules)))
 
 
-def _passing_on(mapping: ObjectRule, ids: Iterator[str]) -> Iterator[Rule]:
-    """Rules that read what `mapping` writes, and write the same."""
-    done: set[Path] = set()
-    for rule in _own_rules(mapping):
-        target = rule.target
-        if target and (path := _path_to(target)) not in done:
-            done.add(path)
-            if isinstance(rule, ObjectRule):
-                children = tuple(_passing_on(rule, ids))
-                yield ObjectRule(id=next(ids), source_path=path, target=target, property_rules=children)
-            else:
-                yield _copy(next(ids), replace(target, value_type=URI) if target.property == RDF_TYPE else target)
+def _passing_on(mappings: Iterable[ObjectRule], ids: Iterator[str]) -> Iterator[Rule]:
+    """Rules that read what the mappings write, and write the same."""
+    by_path: dict[Path, list[tuple[MappingTarget, Rule]]] = {}
+    for rule in (each for mapping in mappings for each in _own_rules(mapping)):
+        if rule.target:
+            by_path.setdefault(_path_to(rule.target), []).append((rule.target, rule))
+    for path, writers in by_path.items():
+        target = writers[0][0] if len(writers) == 1 else replace(writers[0][0], single=False)
+        if any(each.value_type != target.value_type for each, _ in writers):
+            raise InvalidInputError(f"The property '{target.property}' has values of several types. Give it one.")
+        if objects := [rule for _, rule in writers if isinstance(rule, ObjectRule)]:
+            own_uri = ValueRule(id=next(ids), operator=PathInput(id="uri", path=()))
+            children = tuple(_passing_on(objects, ids))
+            yield ObjectRule(id=next(ids), source_path=path, target=target, uri_rule=own_uri, property_rules=children)
+        else:
+            yield _copy(next(ids), target)
 
 
 def _own_rules(mapping: ObjectRule) -> Iterator[Rule]:
@@ -137,7 +141,8 @@ def _own_rules(mapping: ObjectRule) -> Iterator[Rule]:
 
 
 def _path_to(target: MappingTarget) -> Path:
-    return ((Backward if target.backward else Forward)(target.property),)
+    step, language = (Backward if target.backward else Forward)(target.property), target.value_type.language
+    return (step, LanguageFilter("=", language)) if language else (step,)
 
 
 def _copy(rule_id: str, target: MappingTarget) -> ValueRule:

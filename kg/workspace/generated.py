@@ -5,7 +5,7 @@ from sericin.kg.model.errors import ConflictError, NotFoundError
 from sericin.kg.model.tasks import referenced_ids
 from sericin.kg.model.workflows import WorkflowTask
 from sericin.kg.workflow.generating import GENERATOR, MergeRequest, generated_tasks
-from sericin.kg.workspace.relations import Relations
+from sericin.kg.workspace.relations import relations_of
 from sericin.kg.workspace.workspace import Workspace
 
 
@@ -26,7 +26,7 @@ def delete_generated_workflow(workspace: Workspace, project_id: str, workflow_id
         made = {each for each in held if (task := project.tasks.get(each)) and task.metadata.created_by == GENERATOR}
         if not made:
             raise NotFoundError(f"The workflow '{workflow_id}' was not generated.")
-        relations, doomed = Relations(project), {workflow_id, *made}
+        relations, doomed = relations_of(project), {workflow_id, *made}
         while used := {each for each in doomed - {workflow_id} if {*relations.direct_dependants(each)} - doomed}:
             doomed -= used
         workspace.tasks.delete_all(project_id, doomed)

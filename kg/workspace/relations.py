@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
+from weakref import finalize
 
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.project import Project
-from sericin.kg.model.tasks import CustomTask, Task, UnloadedTask, referenced_ids
+from sericin.kg.model.tasks import CustomTask, Task, UnloadedTask, output_ids, referenced_ids
 from sericin.kg.model.workflows import WorkflowTask
 from sericin.kg.plugins.parameters import TaskId
 from sericin.kg.tasks.task import TASKS
@@ -55,13 +56,33 @@ class Relations:
         ids = {*references(self._tasks[task_id]), *users, *neighbours} - {task_id}
         return [self._tasks[each] for each in sorted(ids) if each in self._tasks]
 
-    def failures(self) -> dict[str, str]:
+    @cached_property
+    def failures(self) -> Mapping[str, str]:
         """By id, why a task could not be loaded, or which missing task it needs."""
         causes = {task.id: task.reason for task in self._tasks.values() if isinstance(task, UnloadedTask)}
         for missing in sorted(self._users.keys() - self._tasks.keys()):
-            for user in self.direct_dependants(missing):
-                causes.setdefault(user, f"It refers to the task '{missing}', which does not exist.")
+            broken = [missing]
+            for known in broken:
+                for user in (self._tasks[each] for each in self.direct_dependants(known) if each not in causes):
+                    if known == missing:
+                        causes[user.id] = f"It refers to the task '{missing}', which does not exist."
+                    elif not isinstance(user, WorkflowTask) or isinstance(self._tasks[known], WorkflowTask):
+                        causes[user.id] = f"Through '{known}' it needs the task '{missing}', which does not exist."
+                    # A workflow's edges take the place of inputs and outputs, and readers need no output.
+                    if user.id in causes and known not in output_ids(user):
+                        broken.append(user.id)
         return causes
+
+
+_OF_PROJECTS: dict[int, Relations] = {}
+
+
+def relations_of(project: Project) -> Relations:
+    """Kept as long as this state of the project is."""
+    if id(project) not in _OF_PROJECTS:
+        _OF_PROJECTS[id(project)] = Relations(project)
+        finalize(project, _OF_PROJECTS.pop, id(project), None)
+    return _OF_PROJECTS[id(project)]
 
 
 def _neighbours(workflow: WorkflowTask, task_id: str) -> Iterator[str]:

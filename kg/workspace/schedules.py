@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from functools import partial
 
 from pyoxigraph import Literal, NamedNode, Store, Triple
 
-from sericin.kg.formats.rdf import project_graph
+from sericin.kg.formats.rdf import project_graph, read_task
 from sericin.kg.formats.rdf.nodes import VOCABULARY, Reader
 from sericin.kg.formats.rdf.runs import task_iri
 from sericin.kg.formats.rdf.values import TIME
@@ -21,8 +21,10 @@ from sericin.kg.model.names import SYSTEM_GRAPHS
 from sericin.kg.model.project import Project
 from sericin.kg.model.reports import RunReport
 from sericin.kg.model.schedulers import SCHEDULER, is_scheduler, switched
+from sericin.kg.model.tasks import Task
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.store.graphs import GraphEdit, GraphStore
+from sericin.kg.store.parts import with_parts
 from sericin.kg.tasks.scheduler import Scheduler
 from sericin.kg.tasks.task import TASKS
 from sericin.kg.workflow.lineage import steps_of
@@ -109,8 +111,8 @@ class Schedules:
 
     def _restore(self) -> None:
         stored = Reader((), self._store.triples(SCHEDULES_GRAPH)).subjects
-        for project_id in self._store.database.read(_projects_with_schedulers):
-            for task_id, schedule in _schedules_of(self._projects.get(project_id)).items():
+        for project_id, task in self._store.database.read(_stored_schedulers):
+            for task_id, schedule in _schedules_of([task]).items():
                 facts = stored.get(task_iri(project_id, task_id), {})
                 if facts.get(_TIMING) == [schedule.timing]:
                     schedule = replace(schedule, due=next(map(datetime.fromisoformat, facts.get(_DUE, ())), None))
@@ -121,7 +123,7 @@ class Schedules:
             self._store.configure([GraphEdit(SCHEDULES_GRAPH, add=triples, drop=True)])
 
     def _follow(self, project_id: str, project: Project | None) -> None:
-        fresh = _schedules_of(project) if project else {}
+        fresh = _schedules_of(project.tasks.values()) if project else {}
         with self._changed:
             for key in [key for key in self._schedules if key[0] == project_id and key[1] not in fresh]:
                 self._put(key, None)
@@ -203,10 +205,10 @@ def _scheduler(parameters: Mapping[str, str]) -> Scheduler:
     return scheduler
 
 
-def _schedules_of(project: Project) -> dict[str, Schedule]:
+def _schedules_of(tasks: Iterable[Task]) -> dict[str, Schedule]:
     """As if each had just been created."""
     schedules = {}
-    for task in filter(is_scheduler, project.tasks.values()):
+    for task in filter(is_scheduler, tasks):
         with suppress(SericinError):  # a parameter may wait for a workflow's variables
             unset = Schedule(
                 scheduler=_scheduler(task.parameters), created=task.metadata.created or _LONG_AGO, due=None
@@ -222,7 +224,12 @@ def _triples(key: _Key, schedule: Schedule | None) -> set[Triple]:
     return {Triple(NamedNode(task_iri(*key)), NamedNode(predicate), value) for predicate, value in values.items()}
 
 
-def _projects_with_schedulers(store: Store) -> set[str]:
-    quads = store.quads_for_pattern(None, NamedNode(VOCABULARY + "plugin"), Literal(SCHEDULER), None)
-    graphs = {str(quad.graph_name)[1:-1] for quad in quads}
-    return {graph.removeprefix(project_graph("")) for graph in graphs if graph.startswith(project_graph(""))}
+def _stored_schedulers(store: Store) -> list[tuple[str, Task]]:
+    """Each with its project's id. Reading whole projects would make a start as slow as the workspace is large."""
+    found = []
+    for quad in store.quads_for_pattern(None, NamedNode(VOCABULARY + "plugin"), Literal(SCHEDULER), None):
+        iri, graph = str(quad.subject)[1:-1], str(quad.graph_name)[1:-1]
+        if graph.startswith(project_graph("")):
+            task = read_task(iri, with_parts(iri, NamedNode(graph), store))
+            found.append((graph.removeprefix(project_graph("")), task))
+    return found

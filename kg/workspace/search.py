@@ -2,13 +2,14 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cache
 from itertools import chain, islice
 from operator import attrgetter
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sericin.kg.datasets.dataset import DATASETS
 from sericin.kg.model.errors import InvalidInputError
@@ -32,6 +33,7 @@ type FacetId = Literal[
     "tag", "createdBy", "lastModifiedBy", "datasetType", "datasetFileResource", "transformInputResource", "taskType"
 ]
 
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
 _FACETS_OF_ALL_TYPES = ("tag", "createdBy", "lastModifiedBy")
 
 
@@ -62,28 +64,30 @@ class Query:
     type: ItemType | None
     words: Sequence[str]  # in folded case
     chosen: Mapping[FacetId, Collection[str]]  # an item needs one keyword of each facet
+    sort_by: SortBy = "label"
+
+
+_ORDERS: Mapping[SortBy, Callable[[Item], Any]] = {
+    "label": attrgetter("order"),
+    "created": lambda item: (item.metadata.created or _LONG_AGO, item.order),
+    "modified": lambda item: (item.metadata.modified or _LONG_AGO, item.order),
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Found:
-    shelves: Sequence[Sequence[Item]]  # each in the order of labels
+    shelves: Sequence[Sequence[Item]]
+    sorted_by: SortBy
     counts: Counter[Keyword]  # a facet's own choice does not narrow its counts, so that users can widen it
 
     @property
     def total(self) -> int:
         return sum(map(len, self.shelves))
 
-    def page(self, offset: int, limit: int | None, by: SortBy = "label", *, descending: bool = False) -> list[Item]:
-        end = self.total if limit is None else offset + limit
-        if by == "label":
-            runs = (reversed(each) if descending else each for each in self.shelves)
-            return list(islice(heapq.merge(*runs, key=attrgetter("order"), reverse=descending), offset, end))
-
-        def time_of(item: Item) -> tuple[float, tuple[str, str, str]]:
-            moment = getattr(item.metadata, by)
-            return moment.timestamp() if moment else 0, item.order
-
-        return (heapq.nlargest if descending else heapq.nsmallest)(end, chain(*self.shelves), time_of)[offset:]
+    def page(self, offset: int, limit: int | None, *, descending: bool = False) -> list[Item]:
+        runs = (reversed(each) if descending else each for each in self.shelves)
+        merged = heapq.merge(*runs, key=_ORDERS[self.sorted_by], reverse=descending)
+        return list(islice(merged, offset, None if limit is None else offset + limit))
 
 
 class _Shelf:
@@ -122,37 +126,43 @@ class _Shelf:
         return found, counts
 
 
+class _Index(NamedTuple):
+    project: Project
+    items: list[Item]
+    shelves: dict[tuple[ItemType | None, SortBy], _Shelf]
+
+
 class Search:
     """A project is indexed by the first search after it has changed."""
 
     def __init__(self, projects: Projects) -> None:
         self._projects = projects
-        self._indexed: dict[str, tuple[Project, Mapping[ItemType | None, _Shelf]]] = {}
+        self._indexed: dict[str, _Index] = {}
         projects.watch(self._forget)
 
     def find(self, query: Query) -> Found:
         projects = [self._projects.get(query.project_id)] if query.project_id else self._projects.all()
         found = []
         counts = Counter[Keyword]()
-        for shelf in filter(None, (self._shelves(each).get(query.type) for each in projects)):
+        for shelf in (self._shelf(each, query) for each in projects):
             items, own_counts = shelf.find(query)
             if items:
                 found.append(items)
             if own_counts:
                 counts.update(own_counts)
-        return Found(found, counts)
+        return Found(found, query.sort_by, counts)
 
     def _forget(self, project_id: str, _: Project | None) -> None:
         self._indexed.pop(project_id, None)
 
-    def _shelves(self, project: Project) -> Mapping[ItemType | None, _Shelf]:
-        if (known := self._indexed.get(project.id)) and known[0] is project:
-            return known[1]
-        tasks = (each for each in project.tasks.values() if not isinstance(each, UnloadedTask))
-        items = sorted((_item(project, each) for each in (None, *tasks)), key=attrgetter("order"))
-        shelves = {type_: _Shelf(items, type_) for type_ in {None, *(each.type for each in items)}}
-        self._indexed[project.id] = project, shelves
-        return shelves
+    def _shelf(self, project: Project, query: Query) -> _Shelf:
+        index = self._indexed.get(project.id)
+        if index is None or index.project is not project:
+            tasks = (each for each in project.tasks.values() if not isinstance(each, UnloadedTask))
+            index = self._indexed[project.id] = _Index(project, [_item(project, each) for each in (None, *tasks)], {})
+        if (key := (query.type, query.sort_by)) not in index.shelves:
+            index.shelves[key] = _Shelf(sorted(index.items, key=_ORDERS[query.sort_by]), query.type)
+        return index.shelves[key]
 
 
 def item_type(task: Task) -> ItemType:

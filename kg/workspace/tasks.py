@@ -19,7 +19,7 @@ from sericin.kg.workspace.activities import Activities
 from sericin.kg.workspace.admission import admitted
 from sericin.kg.workspace.credentials import split_credentials, split_task_credentials, with_credentials, without_task
 from sericin.kg.workspace.projects import Projects, stamped
-from sericin.kg.workspace.relations import Relations
+from sericin.kg.workspace.relations import relations_of
 from sericin.kg.workspace.secrets import Secrets
 
 
@@ -85,7 +85,7 @@ class Tasks:
                 return
             if kind not in (None, kind_of(project.task(task_id))):
                 raise NotFoundError(f"Task '{task_id}' is not a {kind} task.")
-            users = [] if dependants == "keep" else Relations(project).dependants(task_id)
+            users = [] if dependants == "keep" else relations_of(project).dependants(task_id)
             if users and dependants == "refuse":
                 raise ConflictError(
                     f"Task '{task_id}' is used by {', '.join(users)}. Set removeDependentTasks=true to delete them too."

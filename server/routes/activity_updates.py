@@ -42,8 +42,8 @@ class _Interest:
                 yield from (status_json(activity, status, name) for name in names if status.updated > self.timestamp)
 
 
-def _states(activities: Activities, project_id: str) -> list[_State]:
-    found = list(activities.all(project_id))
+def _states(activities: Activities, among: Iterable[Activity]) -> list[_State]:
+    found = list(among)
     with activities.board.lock:
         return [(each, each.status) for each in found]
 
@@ -58,7 +58,9 @@ def poll_activities(
     timestamp: Annotated[int, "Only what changed after this lastUpdateTime."] = 0,
 ) -> list[ActivityStatus]:
     """Gives the statuses of activities. The WebSocket updatesWebSocket takes the same parameters, and pushes them."""
-    return list(_Interest(project, task, activity, timestamp).documents(_states(call.workspace.activities, project)))
+    activities = call.workspace.activities
+    among = activities.changed(project) if timestamp >= activities.board.opened else activities.all(project)
+    return list(_Interest(project, task, activity, timestamp).documents(_states(activities, among)))
 
 
 @routes.on("GET", "/api/workspace/taskActivitiesStatus")
@@ -66,9 +68,13 @@ def list_task_activities(
     call: Call, *, project_id: str = "", status_filter: _StatusFilter | None = None
 ) -> list[ActivityStatus]:
     """Gives the statuses of the activities of all tasks."""
+    activities = call.workspace.activities
+    among: Iterable[Activity] = activities.all(project_id)
+    if status_filter not in (None, "Idle", "Not executed"):
+        among = activities.changed(project_id, recorded=status_filter not in ("Waiting", "Running", "Canceling"))
     states = [
         (activity, status)
-        for activity, status in _states(call.workspace.activities, project_id)
+        for activity, status in _states(activities, among)
         if activity.address.task_id and status_filter in (None, status.name, status.concrete_name)
     ]
     return list(_Interest().documents(states))
@@ -93,7 +99,7 @@ async def push(socket: WebSocket) -> None:
         unsent.put_nowait(state)
 
     with activities.board.watching(lambda changed: loop.call_soon_threadsafe(enqueue, (changed, changed.status))):
-        present = await run_in_threadpool(_states, activities, interest.project)
+        present = await run_in_threadpool(_states, activities, activities.all(interest.project))
         await socket.accept()
         sending = asyncio.create_task(_send(socket, interest, present, unsent))
         try:

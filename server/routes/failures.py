@@ -7,7 +7,7 @@ from starlette.responses import PlainTextResponse, Response
 from sericin.kg.model.errors import NotFoundError
 from sericin.kg.model.project import Project
 from sericin.kg.model.tasks import UnloadedTask
-from sericin.kg.workspace.relations import Relations
+from sericin.kg.workspace.relations import relations_of
 from sericin.server.calls import JSON, Call, Routes
 from sericin.server.negotiation import negotiate
 from sericin.server.routes.projects import PROJECT, PROJECT_API
@@ -41,7 +41,7 @@ class WorkspaceStatus(TypedDict):
 
 def failed_tasks(project: Project) -> list[FailedTask]:
     failures = []
-    for task_id, cause in Relations(project).failures().items():
+    for task_id, cause in relations_of(project).failures.items():
         task = project.tasks[task_id]
         label = task.metadata.label or task_id
         failures.append(

@@ -9,7 +9,7 @@ from sericin.kg.formats.normal_form import normal_metadata
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.metadata import Metadata
 from sericin.kg.model.names import unused_identifier
-from sericin.kg.workspace.relations import Relations
+from sericin.kg.workspace.relations import relations_of
 from sericin.kg.workspace.search import ItemType, item_type, plugin_of
 from sericin.server.calls import Call, Routes, matches_words
 from sericin.server.item_json import TYPE_LABELS, ItemLink, TypeLabel, details_page, item_links
@@ -101,7 +101,7 @@ def list_related_items(
             pluginLabel=plugin_of(task)[1],
             itemLinks=item_links(item_type(task), project.id, task.id),
         )
-        for task in Relations(project).related(project.task(call["task"]).id)
+        for task in relations_of(project).related(project.task(call["task"]).id)
     ]
     items = [each for each in related if matches_words(f"{each['label']} {each['type']}", text_query)]
     return RelatedItems(total=len(items), items=items)

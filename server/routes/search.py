@@ -120,8 +120,9 @@ def search_items(call: Call, body: ItemSearch) -> FoundItems:
     Each word must occur in an item's id, label, description, type, tags or parameters. A limit of 0 gives all.
     """
     chosen = {each.facet_id: set(each.keyword_ids) for each in body.facets if each.keyword_ids}
-    found = call.workspace.search.find(Query(body.project, body.item_type, body.text_query.casefold().split(), chosen))
-    page = found.page(body.offset, body.limit or None, body.sort_by, descending=body.sort_order == "DESC")
+    words = body.text_query.casefold().split()
+    found = call.workspace.search.find(Query(body.project, body.item_type, words, chosen, body.sort_by))
+    page = found.page(body.offset, body.limit or None, descending=body.sort_order == "DESC")
     return FoundItems(
         total=found.total,
         results=[_result(each, body.add_task_parameters) for each in page],

@@ -10,7 +10,6 @@ from sericin.kg.formats.json.documents import Wire
 from sericin.kg.formats.json.tasks import TASK_TYPES
 from sericin.kg.model.project import Project
 from sericin.kg.model.tasks import Task, kind_of
-from sericin.kg.workspace.relations import Relations
 from sericin.kg.workspace.search import Query, properties_of
 from sericin.server import task_json
 from sericin.server.calls import Call, Routes
@@ -52,14 +51,11 @@ class FoundTask(TypedDict):
 def search_tasks(call: Call, body: TaskSearch) -> list[FoundTask]:
     """Gives the tasks whose id, label, description and properties hold all words of the search term."""
     found = call.workspace.search.find(Query(body.project, None, body.search_term.casefold().split(), {}))
-    relations = {items[0].project.id: Relations(items[0].project) for items in found.shelves}
     items = sorted(found.page(0, None), key=lambda each: each.order[1:])
-    return [
-        _found(each.project, each.task, relations[each.project.id], body.format_options) for each in items if each.task
-    ]
+    return [_found(each.project, each.task, body.format_options) for each in items if each.task]
 
 
-def _found(project: Project, task: Task, relations: Relations, options: FormatOptions) -> FoundTask:
+def _found(project: Project, task: Task, options: FormatOptions) -> FoundTask:
     found = FoundTask(id=task.id, project=project.id, taskType=TASK_TYPES[kind_of(task)])
     if options.include_meta_data:
         found["metadata"] = json.write_metadata(task.metadata)
@@ -68,7 +64,7 @@ def _found(project: Project, task: Task, relations: Relations, options: FormatOp
     if options.include_task_properties:
         found["properties"] = [TaskProperty(key=key, value=value) for key, value in properties_of(task).items()]
     if options.include_relations:
-        found["relations"] = task_json.relations(relations, task)
+        found["relations"] = task_json.relations(project, task)
     if options.include_schemata:
         found["schemata"] = task_json.schemata(project, task)
     return found

@@ -108,7 +108,7 @@ def test_tasks_files_and_types_are_offered(project):
     assert values(offer(project, "transform", "output")) == ["shop"]
     assert values(offer(project, "csv", "file", offset=1)) == ["shop.xml"]
     assert "item" in values(offer(project, "datasetSelectionParameter", "typeUri", "shop"))
-    assert values(offer(project, "datasetSelectionParameter", "typeUri", "map")) == ["<urn:Item>"]
+    assert values(offer(project, "datasetSelectionParameter", "typeUri", "map")) == ["urn:Item"]
 
 
 @pytest.mark.parametrize(("plugin_id", "name"), [("gone", "file"), ("csv", "gone"), ("csv", "regexFilter")])

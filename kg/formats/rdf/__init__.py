@@ -4,9 +4,18 @@ from sericin.kg.formats.rdf.projects import (
     project_graph,
     project_triples,
     read_project,
+    read_task,
     read_turtle,
     task_triples,
     write_turtle,
 )
 
-__all__ = ["project_graph", "project_triples", "read_project", "read_turtle", "task_triples", "write_turtle"]
+__all__ = [
+    "project_graph",
+    "project_triples",
+    "read_project",
+    "read_task",
+    "read_turtle",
+    "task_triples",
+    "write_turtle",
+]

@@ -47,6 +47,11 @@ def read_project(triples: Iterable[Triple | Quad]) -> Project:
     return projects[0]
 
 
+def read_task(iri: str, triples: Iterable[Triple]) -> Task:
+    task: Task = Reader(NODE_TYPES, triples).node(iri, TASKS)
+    return task
+
+
 def _read_projects(triples: Iterable[Triple | Quad]) -> list[Project]:
     reader = Reader(NODE_TYPES, triples)
     members: dict[str, list[str]] = {}

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal, TypedDict
+from weakref import WeakSet
 
 LOG_ENTRIES = 100
 
@@ -29,6 +30,7 @@ class Board[T]:
         self.lock = threading.RLock()
         self.opened = self._time = milliseconds_now()
         self._watchers: list[Callable[[T], object]] = []
+        self.updated = WeakSet[T]()  # all that were ever announced
         self._log = deque[LogEntry](maxlen=LOG_ENTRIES)
 
     def tick(self) -> int:
@@ -37,6 +39,7 @@ class Board[T]:
         return self._time
 
     def announce(self, changed: T) -> None:
+        self.updated.add(changed)
         for watcher in self._watchers:
             watcher(changed)
 

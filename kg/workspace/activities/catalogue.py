@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError, NotFoundError, did_you_mean
@@ -115,6 +116,19 @@ class Activities:
             for each in types:
                 yield from self.instances(self._activity(each, Address(owner_id, task_id, each.id)))
 
+    def changed(self, project_id: str = "", *, recorded: bool = False) -> list[Activity]:
+        """Those of `all` that have had an update since the start or, with `recorded`, may have had one before."""
+        projects = self._workspace.projects
+        if project_id:
+            projects.get(project_id)
+        with self.board.lock:
+            updated = [each for each in self.board.updated if self._is_current(each)]
+        found = {each for each in updated if project_id in ("", each.address.project_id)}
+        for owner in ([project_id] if project_id else projects.ids()) if recorded else ():
+            runs = {(each.task_id, each.activity_id) for each in self._workspace.records.summaries(owner)}
+            found.update(self.of_type(owner, *each) for each in runs if not type_with_id(each[1]).instances)
+        return sorted(found, key=attrgetter("address.project_id", "address.task_id", "address.instance_id"))
+
     def forget(self, project_id: str, task_id: str | None = None) -> None:
         """Cancel and drop the activities of a deleted task, or of a whole project."""
         with self.board.lock:
@@ -140,6 +154,10 @@ class Activities:
                 activity.status = recorded_status(last)
         with self.board.lock:
             return self._owned.setdefault(key, {}).setdefault(type_.id, activity)
+
+    def _is_current(self, activity: Activity) -> bool:
+        address = activity.address
+        return self._owned.get((address.project_id, address.task_id), {}).get(address.instance_id) is activity
 
     def _new(self, type_: ActivityType, address: Address) -> Activity:
         return Activity(type_, address, self._workspace, self.board, self._queue if type_.queued else self._unqueued)

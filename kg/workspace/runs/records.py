@@ -28,6 +28,7 @@ from sericin.kg.model.names import SYSTEM_GRAPHS
 from sericin.kg.model.project import Project
 from sericin.kg.model.runs import INTERRUPTED, RunRecord, RunSummary
 from sericin.kg.store.graphs import GraphEdit, GraphStore
+from sericin.kg.store.parts import with_parts
 from sericin.kg.workspace.projects import Projects
 
 RUNS_GRAPH = SYSTEM_GRAPHS + "runs"
@@ -117,7 +118,7 @@ class RunRecords:
         return self._summaries[project_id]
 
     def _triples(self, project_id: str, run_id: str) -> list[Triple]:
-        return self._store.database.read(partial(_with_parts, run_iri(project_id, run_id)))
+        return self._store.database.read(partial(with_parts, run_iri(project_id, run_id), _GRAPH))
 
 
 def is_whole_success(summary: RunSummary) -> bool:
@@ -148,13 +149,3 @@ def _writers(graph: str, store: Store) -> list[str]:
 
 def _about(iri: str, store: Store) -> list[Triple]:
     return [quad.triple for quad in store.quads_for_pattern(NamedNode(iri), None, None, _GRAPH)]
-
-
-def _with_parts(iri: str, store: Store) -> list[Triple]:
-    triples, seen = _about(iri, store), set[str]()
-    for triple in triples:
-        part = triple.object
-        if isinstance(part, NamedNode) and part.value.startswith(iri + "/") and part.value not in seen:
-            seen.add(part.value)
-            triples.extend(_about(part.value, store))
-    return triples
