@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 from benchmarks import (
     absorption,
     automation,
+    clients,
     harvesting,
     linking,
     mapping,
@@ -38,6 +39,8 @@ BENCHMARKS = {
         mapping.large_nested_to_file,
         mapping.preview,
         automation.run_records,
+        clients.platform_queries,
+        clients.platform_lists,
         harvesting.oai_harvest,
         harvesting.large_oai_harvest,
         vocabularies.vocabulary_search,
