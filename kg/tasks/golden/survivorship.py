@@ -133,10 +133,19 @@ def _contest(rows: pl.DataFrame, column: Column, strategy: Strategy) -> pl.DataF
         return found.with_columns(chosen=pl.struct("group", "value").is_first_distinct(), survives=True)
     column = regroup(places, values, rows.height)
     texts = column if is_single(column) else column.list.sort().list.join("\0").replace("", None)
-    length = pl.col("text").str.len_chars().cast(pl.Int64)
-    first = {"mostFrequent": [], "longest": [length], "shortest": [-length]}.get(strategy, [pl.col("rank")])
+    lengths = texts.str.len_chars().cast(pl.Int64)
+    merits = {"longest": lengths, "shortest": -lengths}.get(strategy, rows.get_column("rank", default=None))
+    rivals = rows.select("group", merit=merits, key=_keys(rows["group"], texts)).with_row_index("place")
+    rivals = rivals.filter(texts.is_not_null()).with_columns(frequency=pl.len().over("key"))
     # Of equals, the more frequent wins, and then the earlier record.
-    ranked = rows.with_row_index("place").with_columns(text=texts).drop_nulls("text")
-    ranked = ranked.sort(*first, pl.len().over("group", "text"), descending=True, nulls_last=True, maintain_order=True)
-    found = found.with_columns(chosen=places.is_in(ranked.unique("group", keep="first")["place"].implode()))
-    return found.with_columns(survives=pl.col("chosen").any().over("group", "value"))
+    for name in ("frequency",) if merits is None else ("merit", "frequency"):
+        rivals = rivals.filter(pl.col(name).eq_missing(pl.max(name).over("group")))
+    winners = rivals.group_by("group").agg(pl.min("place"))["place"]
+    chosen = pl.repeat(False, rows.height, eager=True).scatter(winners.sort(), True).gather(places)
+    keys = _keys(found["group"], values)
+    return found.with_columns(chosen=chosen, survives=keys.is_in(keys.filter(chosen).implode()))
+
+
+def _keys(groups: pl.Series, texts: pl.Series) -> pl.Series:
+    """Equal for equal texts in one group. Grouping by one number is several times quicker than by both."""
+    return groups.hash(1) ^ texts.hash(2)

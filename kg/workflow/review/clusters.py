@@ -143,7 +143,7 @@ class _Clusters:
         ]
 
     def _excerpts(self, records: pl.Series) -> dict[str, str]:
-        found = {}
+        found: dict[str, str] = {}
         for table in dict.fromkeys((self.tables.target, self.tables.source)):
             rows = table.uris.is_in(records.implode()).arg_true()
             values = to_lists(merged([column.gather(rows) for column in table.columns.values()], len(rows)))
