@@ -1,5 +1,6 @@
 """Columns of any Polars type as text, without loss."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -20,6 +21,14 @@ def as_text(values: pl.Series) -> Column:
     return text if text.dtype == pl.String else narrowed(text.cast(LISTS).list.drop_nulls().fill_null([]))
 
 
+def with_text_leaves(values: pl.Series) -> pl.Series:
+    """Lists and records stay what they are, and the values in them become text."""
+    if not values.dtype.is_nested():
+        return as_text(values).alias(values.name)
+    leaves = _nested_text(pl.col("value"), values.dtype, keeps_numbers=False)
+    return values.alias("value").to_frame().select(leaves).to_series().alias(values.name)
+
+
 def _text(values: pl.Expr, dtype: PolarsDataType) -> pl.Expr:
     match dtype:
         case pl.Array(inner=inner):
@@ -28,7 +37,9 @@ def _text(values: pl.Expr, dtype: PolarsDataType) -> pl.Expr:
             items = values.list.eval(_text(pl.element(), inner))
             return items.list.eval(pl.element().explode()) if isinstance(inner, pl.List | pl.Array) else items
         case pl.Struct():
-            return pl.when(values.is_not_null()).then(_for_json(values, dtype).struct.json_encode())
+            return pl.when(values.is_not_null()).then(
+                _nested_text(values, dtype, keeps_numbers=True).struct.json_encode()
+            )
         case pl.Map():
             entries = pl.List(pl.Struct({"key": dtype.key, "value": dtype.value}))
             return _text(values.map.entries(), entries)
@@ -54,13 +65,15 @@ def _scalar_text(values: pl.Expr, dtype: PolarsDataType) -> pl.Expr:
             return values.cast(pl.String)
 
 
-def _for_json(values: pl.Expr, dtype: PolarsDataType) -> pl.Expr:
-    """With everything that JSON has no type for turned into text."""
+def _nested_text(values: pl.Expr, dtype: PolarsDataType, *, keeps_numbers: bool) -> pl.Expr:
+    """With `keeps_numbers`, only what JSON has no type for turns into text."""
+    inner_text = partial(_nested_text, keeps_numbers=keeps_numbers)
     match dtype:
         case pl.Struct(fields=fields):
-            parts = (_for_json(values.struct[at], each.dtype).alias(each.name) for at, each in enumerate(fields))
+            parts = (inner_text(values.struct[at], each.dtype).alias(each.name) for at, each in enumerate(fields))
             return pl.when(values.is_not_null()).then(pl.struct(parts))
         case pl.List(inner=inner):
-            return values.list.eval(_for_json(pl.element(), inner))
+            return values.list.eval(inner_text(pl.element(), inner))
         case _:
-            return values if dtype.is_integer() or dtype.is_float() or dtype == pl.Boolean else _text(values, dtype)
+            is_number = dtype.is_integer() or dtype.is_float() or dtype == pl.Boolean
+            return values if keeps_numbers and is_number else _text(values, dtype)

@@ -61,6 +61,10 @@ class CancelledError(SericinError):
     title = "Cancelled"
 
 
+class SericinWarning(UserWarning):
+    """The work succeeded, but something in its input deserves a look."""
+
+
 @contextmanager
 def located(place: str) -> Iterator[None]:
     """Put `place` in front of the message of any user error raised inside, unless it is there already."""

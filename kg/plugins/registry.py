@@ -2,10 +2,11 @@
 
 import importlib
 import inspect
-import pkgutil
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from sericin.kg.model.errors import InvalidInputError, did_you_mean, located
@@ -87,18 +88,38 @@ class Registry[T]:
 
     def __getitem__(self, plugin_id: str) -> Plugin[T]:
         plugin_id = self._old_ids.get(plugin_id, plugin_id)
-        if plugin_id not in self._all:
+        if plugin_id not in self._plugins:
+            self._load_only(plugin_id)
+        if plugin_id not in self._plugins and plugin_id not in self._all:
             raise InvalidInputError(f"There is no {self.kind} '{plugin_id}'." + did_you_mean(plugin_id, self._all))
-        return self._all[plugin_id]
+        return self._plugins[plugin_id]
 
     def __iter__(self) -> Iterator[Plugin[T]]:
         return iter(sorted(self._all.values(), key=lambda plugin: plugin.id.casefold()))
 
+    def _load_only(self, plugin_id: str) -> None:
+        """A small job needs few plugins, and finding an id in the modules' text is far quicker than importing all."""
+        declaration = re.compile(rb'\n@\w+\(\s*"%b",' % re.escape(plugin_id).encode(errors="replace"))
+        for name, file in self._modules.items() if "_all" not in vars(self) else ():
+            if declaration.search(file.read_bytes()):
+                importlib.import_module(name)
+                return
+
+    @cached_property
+    def _modules(self) -> Mapping[str, Path]:
+        modules = {}
+        for home in self._homes:
+            package = importlib.import_module(home)
+            for folder in map(Path, getattr(package, "__path__", [])):
+                for file in sorted(folder.rglob("*.py")):
+                    name = ".".join(("", *file.relative_to(folder).with_suffix("").parts)).removesuffix(".__init__")
+                    # Private modules declare nothing of this kind, and may import heavy libraries.
+                    if "._" not in name:
+                        modules[home + name] = file
+        return modules
+
     @cached_property
     def _all(self) -> Mapping[str, Plugin[T]]:
-        for home in self._homes:
-            for module in pkgutil.walk_packages(getattr(importlib.import_module(home), "__path__", []), f"{home}."):
-                # Private modules declare nothing of this kind, and may import heavy libraries.
-                if "._" not in module.name.removeprefix(home):
-                    importlib.import_module(module.name)
+        for name in self._modules:
+            importlib.import_module(name)
         return self._plugins

@@ -1,6 +1,5 @@
 """What passes between a worker and its parent: pickled values, each behind its length."""
 
-import asyncio
 import pickle
 import socket
 import struct
@@ -31,6 +30,8 @@ def receive(channel: socket.socket) -> bytearray:
 
 
 async def receive_async(channel: socket.socket) -> bytearray:
+    import asyncio  # only a parent needs it, and it would add 5 MB to each worker
+
     loop = asyncio.get_running_loop()
     message = bytearray()
     for gap in _gaps(message):

@@ -25,7 +25,7 @@ _EXTENSIONS = f"It must end in: {', '.join(_DATASET_TYPES)}."
 
 def file_source(name: str, context: PluginContext, zip_file_regex: str = ".*") -> DatasetTask:
     """The extension tells the format; in an archive, those of its entries."""
-    type_, parameters = _type_of(plain_name(name)), {"file": name}
+    type_, parameters = type_by_name(name), {"file": name}
     if type_ != "excel" and (entries := [each.entry for each in members(context, name, zip_file_regex) if each.entry]):
         chosen = _data_files(name, entries, type_, context)
         type_ = _type_of(chosen[0])
@@ -37,6 +37,10 @@ def file_source(name: str, context: PluginContext, zip_file_regex: str = ".*") -
     if type_ == "json":
         parameters["keepNumberSpelling"] = "true"
     return DatasetTask(id="source", type=type_, parameters=parameters)
+
+
+def type_by_name(name: str) -> str | None:
+    return _type_of(plain_name(name))
 
 
 def _data_files(archive: str, entries: Sequence[str], named_type: str | None, context: PluginContext) -> list[str]:

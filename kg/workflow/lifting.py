@@ -186,7 +186,7 @@ def _choose_key(dataset: Dataset, level: Sequence[_Node], key: str) -> None:
         is_found |= bool(named)
         level = [each for node in level for each in node.objects]
     if not is_found:
-        raise InvalidInputError(f"--id: there is no column or key '{key}'." + did_you_mean(key, seen))
+        raise InvalidInputError(f"There is no column or key '{key}' to take the id from." + did_you_mean(key, seen))
 
 
 def _count_keyed(dataset: Dataset, node: _Node, key: str) -> int:
@@ -202,12 +202,12 @@ def _count_keyed(dataset: Dataset, node: _Node, key: str) -> int:
     place = f" of '{node.selection.type_uri}'" if node.selection.type_uri else ""
     for record, count, _ in ids.filter((pl.col("count") != 1) | (pl.col("id") == "")).iter_rows():
         raise InvalidInputError(
-            f"--id: record {record}{place} has {'several values' if count > 1 else 'no value'} in '{key}'."
+            f"The id: record {record}{place} has {'several values' if count > 1 else 'no value'} in '{key}'."
         )
     for record, _, value in ids.filter(~pl.col("id").is_first_distinct()).iter_rows():
         first = ids.filter(id=value)["record"][0]
         raise InvalidInputError(
-            f"--id: records {first} and {record}{place} both have '{value}' in '{key}', and would be one subject."
+            f"The id: records {first} and {record}{place} both have '{value}' in '{key}', and would be one subject."
         )
     return ids.height
 

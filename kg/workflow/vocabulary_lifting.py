@@ -49,9 +49,7 @@ def _class_named(catalog: Catalog, name: str, project: Project) -> str:
         spellings = term.iri, shorten(term.iri, project.prefixes), term.name, term.label()
         if name.casefold() in map(str.casefold, spellings):
             return term.iri
-    raise InvalidInputError(
-        f"--class: the vocabulary has no class '{name}'." + did_you_mean(name, (c.name for c in classes))
-    )
+    raise InvalidInputError(f"The vocabulary has no class '{name}'." + did_you_mean(name, (c.name for c in classes)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +105,7 @@ class _Lift:
                 self.lines.append(f"{name}: {self._short(each.term.iri)}. {each.reason}")
                 return each.term.iri
         if any(each.count for each in profiles):
-            self.lines.append(f"{name}: no class suits." + " Name one with --class." * (not scope.start))
+            self.lines.append(f"{name}: no class suits." + " Name one as the class." * (not scope.start))
         return ""
 
     def _line(self, profile: PathProfile, chosen: Suggestion | None) -> str:

@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from sericin.kg.library.calls import described
 from sericin.kg.model.errors import SericinError
 from sericin.server.cli import files, link, semantics, workspaces
 
@@ -38,4 +39,4 @@ def main() -> None:
     except BrokenPipeError:
         os._exit(1)
     except OSError as error:
-        sys.exit(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
+        sys.exit(f"Error: {described(error)}")

@@ -1,9 +1,13 @@
 """The commands that need no server. They act with their user's own rights."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, BadParameter, Option
+
+import sericin
+from sericin.server.cli.output import print_offer, print_report, watching
 
 
 def lift(
@@ -28,11 +32,21 @@ def lift(
     ] = None,
 ) -> None:
     """Turn a file into RDF with no mapping. Without a vocabulary, every value keeps its spelling."""
-    from sericin.server.cli.lifting import lift_file
-
     if class_ and not vocabulary:
         raise BadParameter("it needs --vocabulary.", param_hint="--class")
-    lift_file(file, out, base, id_, save, _pairs(set_, "--set"), vocabulary or (), class_)
+    with watching(file.name) as progress:
+        report = sericin.lift(
+            file,
+            out=out,
+            id=id_,
+            base=base,
+            vocabulary=vocabulary or (),
+            class_=class_,
+            settings=_pairs(set_, "--set"),
+            save=save,
+            progress=progress,
+        )
+    print_report(report)
 
 
 def align(
@@ -41,9 +55,7 @@ def align(
     out: Annotated[Path, Option("--out", "-o", metavar="OUT", help="A .csv file, or an RDF file.")],
 ) -> None:
     """Find the classes, properties and concepts of two vocabularies that mean the same."""
-    from sericin.server.cli.aligning import align_files
-
-    align_files(source, target, out)
+    print(f"{sericin.align(source, target, out=out).height:,} pairs of terms in {out}", file=sys.stderr)
 
 
 def run(
@@ -67,10 +79,15 @@ def run(
     report: Annotated[Path | None, Option(metavar="FILE", help="Also save the run's report, as JSON.")] = None,
 ) -> None:
     """Run a task of a project export, with no server."""
-    from sericin.server.cli.running import run_export
+    sources, settings, variables = _pairs(input_, "--input"), _pairs(set_, "--set"), _pairs(variable, "--variable")
+    with watching(task) as progress:
+        done = sericin.run(project, task, sources, out=out, settings=settings, variables=variables, progress=progress)
+    if report:
+        from sericin.kg.formats.reports import report_json
+        from sericin.kg.library.files import save_json
 
-    inputs = {dataset: Path(file).expanduser() for dataset, file in _pairs(input_, "--input").items()}
-    run_export(project, task, out, inputs, _pairs(set_, "--set"), _pairs(variable, "--variable"), report)
+        save_json(report_json(done), report)
+    print_report(done)
 
 
 def harvest(
@@ -92,14 +109,20 @@ def harvest(
     """Harvest a source, by default OAI-PMH, into RDF. Run again, it fetches only what has changed."""
     if not (out or list_):
         raise BadParameter("name the file to write, or give --list.", param_hint="--out")
-    from sericin.server.cli.harvesting import harvest_source, show_offer
-
     if list_ or not out:
-        show_offer(url)
-    else:
-        harvest_source(
-            url, out, _pairs(param, "--param") | ({"protocol": protocol} if protocol else {}), mapping, fresh
+        return print_offer(url)
+    with watching("Harvesting") as progress:
+        report = sericin.harvest(
+            url,
+            out=out,
+            protocol=protocol,
+            settings=_pairs(param, "--param"),
+            mapping=mapping,
+            keep=out.parent / ".harvest",
+            fresh=fresh,
+            progress=progress,
         )
+    return print_report(report)
 
 
 def _pairs(texts: list[str] | None, option: str) -> dict[str, str]:

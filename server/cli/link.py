@@ -1,9 +1,13 @@
-"""The options of `sericin link`."""
+"""`sericin link`."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
+
+import sericin
+from sericin.server.cli.asking import answerer
+from sericin.server.cli.output import print_report, watching
 
 
 def link(
@@ -29,7 +33,21 @@ def link(
     seed: Annotated[int, Option(metavar="N", min=0, help="Picks the samples. The same seed gives the same links.")] = 0,
 ) -> None:
     """Find the records that mean the same thing, with no rule to write."""
-    from sericin.server.cli.linking import Job, link_files
-
-    sides = [(source, id_), *([(target, target_id or id_)] if target else [])]
-    link_files(Job(sides, out, ask, labels, cardinality, save_rule, rule, base, seed))
+    with watching("Linking") as progress:
+        report = sericin.link(
+            source,
+            target,
+            out=out,
+            id=id_,
+            target_id=target_id,
+            cardinality=cardinality,
+            labels=labels,
+            ask=ask,
+            answer=answerer(progress.pause),
+            rule=rule,
+            save_rule=save_rule,
+            base=base,
+            seed=seed,
+            progress=progress,
+        )
+    print_report(report)

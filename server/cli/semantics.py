@@ -2,14 +2,12 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from sericin.kg.model.errors import InvalidInputError
-
-if TYPE_CHECKING:
-    from pyoxigraph import RdfFormat
+import sericin
+from sericin.server.cli.output import print_report, watching
 
 _SHOWN_ROWS = 100
 _Data = Annotated[list[Path], Argument(metavar="DATA...", help="RDF files, which are read as one graph.")]
@@ -26,17 +24,9 @@ def validate(
     fetch_imports: Annotated[bool, Option("--fetch-imports", help="Fetch what the shapes import.")] = False,
 ) -> None:
     """Validate RDF against SHACL shapes. The exit status is 1 if the data does not conform."""
-    from sericin.kg.semantics import validation
-    from sericin.server.cli.output import replacing
-
-    suffix = out.suffix.lower()[1:] if out else "txt"
-    form = _syntax(out, ", or in .csv, .json or .txt") if out and suffix not in ("csv", "json", "txt") else suffix
-    report = validation.validate(data, shapes or None, fetch_imports=fetch_imports)
-    for warning in report.warnings:
-        print(f"Warning: {warning}", file=sys.stderr)
+    with watching("Validating"):
+        report = sericin.validate(data, shapes or None, out=out, fetch_imports=fetch_imports)
     if out:
-        with replacing(out) as file:
-            report.write(file, form)
         print(f"{report.summary}; the report is in {out}", file=sys.stderr)
     else:
         print(report.text(_SHOWN_ROWS), end="")
@@ -51,21 +41,6 @@ def infer(
     ] = False,
 ) -> None:
     """Write the triples that follow from RDF files by RDFS and OWL 2 RL."""
-    from sericin.kg.semantics import reasoning
-    from sericin.kg.semantics.triples import write_triples
-    from sericin.server.cli.output import replacing
-
-    syntax = _syntax(out)
-    inferred = reasoning.infer(data, same_as=same_as)
-    with replacing(out) as file:
-        write_triples(inferred, file, syntax)
-    print(f"{inferred.height:,} inferred triples in {out}", file=sys.stderr)
-
-
-def _syntax(out: Path, others: str = "") -> RdfFormat:
-    from sericin.kg.datasets.rdf.syntaxes import syntax_named
-
-    try:
-        return syntax_named(out.suffix)
-    except InvalidInputError:
-        raise InvalidInputError(f"End the name '{out}' in .ttl, .nt, .rdf or .jsonld{others}.") from None
+    with watching("Reasoning"):
+        report = sericin.infer(data, out=out, same_as=same_as)
+    print_report(report)

@@ -72,7 +72,7 @@ def query(
     ] = None,
 ) -> None:
     """Run a SPARQL query on a workspace, whether or not a server has it open."""
-    from sericin.server.querying import run_query
+    from sericin.server.cli.querying import run_query
 
     run_query(data, text, out, format_)
 

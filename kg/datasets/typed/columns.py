@@ -50,6 +50,12 @@ _TYPES: Mapping[str, Sequence[_Type]] = {
 }
 
 
+def typed_column(texts: pl.Series, kind: str) -> pl.Series:
+    """It stays text unless a type of that kind holds all of its values."""
+    fitting = next((each for each in _TYPES.get(kind, ()) if each.holds(texts)), None)
+    return texts.to_frame().select(fitting.parse(pl.first())).to_series() if fitting else texts
+
+
 def typed_table(schema: Schema, batches: Iterable[Entities], staging: Staging) -> pl.LazyFrame:
     """A column is a list where some entity has several values."""
     fields = flat_fields(schema)
