@@ -17,6 +17,7 @@ from benchmarks import (
     tasks,
     vocabularies,
     workflows,
+    workspaces,
 )
 from benchmarks.harness import WORK
 from tests.driver import Server
@@ -39,6 +40,8 @@ BENCHMARKS = {
         mapping.large_nested_to_file,
         mapping.preview,
         automation.run_records,
+        workspaces.many_projects,
+        workspaces.one_large_project,
         clients.platform_queries,
         clients.platform_lists,
         harvesting.oai_harvest,

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sericin.kg.datasets.collectors.protocol import PROTOCOLS
 from sericin.kg.formats.spellings import VOCABULARY_CATEGORIES, write_loose_name
+from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.mapping import walk_rules
 from sericin.kg.model.names import SYSTEM_GRAPHS
 from sericin.kg.model.schedulers import SCHEDULER
@@ -42,8 +43,14 @@ def _fixed(values: Iterable[str]) -> Options:
     return lambda *_: map(Option, values)
 
 
+def _given(project_id: str) -> str:
+    if not project_id:
+        raise InvalidInputError("The values of this parameter depend on the project. Send its 'projectId'.")
+    return project_id
+
+
 def _tasks(kinds: Sequence[TaskKind], workspace: Workspace, project_id: str, _: Sequence[str]) -> list[Option]:
-    tasks = workspace.projects.get(project_id).tasks.values()
+    tasks = workspace.projects.get(_given(project_id)).tasks.values()
     usable = (each for each in tasks if kind_of(each) in kinds and not isinstance(each, UnloadedTask))
     options = (Option(each.id, each.metadata.label or each.id) for each in usable)
     return sorted(options, key=lambda each: (each.label or "").casefold())
@@ -54,7 +61,7 @@ def _task_completer(*kinds: TaskKind) -> Completer:
 
 
 def _files(workspace: Workspace, project_id: str, _: Sequence[str]) -> Iterable[Option]:
-    return (Option(each.name) for each in workspace.projects.files(project_id))
+    return (Option(each.name) for each in workspace.projects.files(_given(project_id)))
 
 
 def _graphs(workspace: Workspace, *_: object) -> Iterable[Option]:
@@ -74,7 +81,7 @@ def _protocols(*_: object) -> Iterable[Option]:
 
 
 def _types(workspace: Workspace, project_id: str, given: Sequence[str]) -> Iterable[Option]:
-    project = workspace.projects.get(project_id)
+    project = workspace.projects.get(_given(project_id))
     if not (given and given[0]):
         return ()
     if isinstance(task := project.task(given[0]), TransformTask):

@@ -46,6 +46,10 @@ class GeneratedWorkflow(TypedDict):
     id: str
 
 
+class MissingProperty(Problem):
+    message: str
+
+
 class WorkflowInfo(TypedDict):
     id: str
     label: str
@@ -62,7 +66,9 @@ def _renaming(project: Project, task: SelectedTask) -> dict[str, str] | None:
     return {resolve(old, project.prefixes): resolve(new, project.prefixes) for old, new in pairs}
 
 
-@routes.on("POST", f"{_WORKFLOWS}/generate", status=201, gives={JSON: GeneratedWorkflow})
+@routes.on(
+    "POST", f"{_WORKFLOWS}/generate", status=201, gives={JSON: GeneratedWorkflow}, also={500: {JSON: MissingProperty}}
+)
 def generate(call: Call, body: WorkflowGeneration) -> Response:
     """Makes a workflow that adds to the start task's entities the properties of those that are linked to them.
 
@@ -78,8 +84,10 @@ def generate(call: Call, body: WorkflowGeneration) -> Response:
     try:
         generate_workflow(call.workspace, call["project"], request)
     except NoSuchPropertyError as error:
-        problem = Problem(type="about:blank", title=error.title, detail=str(error), status=500)
-        return JSONResponse({**problem, "message": str(error)}, 500)
+        cause = str(error)
+        return JSONResponse(
+            MissingProperty(type="about:blank", title=error.title, detail=cause, status=500, message=cause), 500
+        )
     path = f"/workflow/workflows/{call['project']}/{body.workflow_id}"
     return call.created(path, GeneratedWorkflow(id=body.workflow_id))
 

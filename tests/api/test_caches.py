@@ -1,9 +1,16 @@
 """The caches, trial runs of linking tasks, and generated workflows."""
 
+import sqlite3
+from contextlib import closing
 from hashlib import sha256
 
 import pytest
 
+from sericin.kg.model.project import Project
+from sericin.kg.model.tasks import DatasetTask
+from sericin.kg.workspace.activities import instance
+from sericin.kg.workspace.settings import Settings
+from sericin.kg.workspace.workspace import Workspace
 from tests.driver import JSON, compare, direct, nested, ok, rules, triples
 
 PEOPLE = b"id,name,town\n1,Ada,London\n2,Alan,Wilmslow\n3,Grace,New York\n"
@@ -72,6 +79,22 @@ def test_a_cache_follows_a_graph(project):
             )
         )
         assert value(project, "graph", "TypesCache") == {"types": [f"urn:{name}"]}
+
+
+def test_what_came_from_a_database_expires(tmp_path, monkeypatch):
+    with closing(Workspace(tmp_path, Settings())) as workspace:
+        workspace.projects.create(Project(id="p"))
+        workspace.tasks.save("p", DatasetTask(id="db", type="Jdbc", parameters={"url": "jdbc:sqlite:shop.db"}))
+        cache = workspace.activities.get("p", "db", "TypesCache")
+
+        def types_after(statement):
+            with closing(sqlite3.connect(workspace.projects.files("p").folder / "shop.db")) as database:
+                database.execute(statement)
+            return workspace.activities.value_of(cache)["types"]
+
+        assert types_after("CREATE TABLE items (id)") == ["items"]
+        monkeypatch.setattr(instance, "milliseconds_now", lambda: cache.status.updated + 61_000)
+        assert types_after("CREATE TABLE orders (id)") == ["items", "orders"]
 
 
 def test_a_failed_cache_gives_the_cause_and_recovers(project):

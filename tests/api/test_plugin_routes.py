@@ -114,3 +114,7 @@ def test_tasks_files_and_types_are_offered(project):
 @pytest.mark.parametrize(("plugin_id", "name"), [("gone", "file"), ("csv", "gone"), ("csv", "regexFilter")])
 def test_what_has_no_values_is_not_found(project, plugin_id, name):
     assert offer(project, plugin_id, name).status_code == 404
+
+
+def test_files_are_offered_only_for_a_project(project):
+    assert "'projectId'" in offer(project, "csv", "file", projectId=None).json()["detail"]

@@ -30,7 +30,7 @@ LINK_COUNTS = {
 BROKEN = {
     "broken-reference": {"transform-with-unknown-input"},
     "broken-task-xml": {"testCsv", "rest"},
-    "docs-kafka": {"Readrecords1_2c77504d96c5ea76", "Readrecords2_30f93045218dfa62"},
+    "docs-kafka": {"Readrecords1_2c77504d96c5ea76", "Readrecords2_30f93045218dfa62", "DemoWf2_85839c47f54be13f"},
 }
 
 

@@ -1,5 +1,6 @@
 """An activity is declared once: id, owner, parameters, description and work stand together."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -23,6 +24,14 @@ def _plain_json(value: object) -> object:
     return report_json(value) if isinstance(value, RunReport) else value
 
 
+@dataclass(frozen=True, slots=True)
+class Basis:
+    """What a cache's value rests on."""
+
+    inputs: object
+    seconds: float = math.inf  # for which the value holds, if an input can change unseen
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ActivityType:
     id: str
@@ -35,8 +44,7 @@ class ActivityType:
     queued: bool = True  # counts towards the limit of concurrent runs
     check: Callable[..., object] | None = None  # gets the parameters before a start, and may refuse them
     on_cancel: Callable[[Workspace, str, str], None] | None = None  # gets the ids of project and task, running or not
-    # Makes it a cache: from the ids of project and task, something that differs whenever the value may.
-    basis: Callable[[Workspace, str, str], object] | None = None
+    basis: Callable[[Workspace, str, str], Basis] | None = None  # makes it a cache; gets the ids of project and task
     to_json: Callable[[Any], object] = _plain_json
     to_xml: Callable[[Any], bytes] | None = None  # by default, the JSON form with an element for each field
 

@@ -12,8 +12,8 @@ from uuid import uuid7
 from sericin.kg.guards.disk import disk_full
 from sericin.kg.model.errors import ConflictError, SericinError
 from sericin.kg.workers.cancellation import cancelled
-from sericin.kg.workspace.activities.board import Board, Level
-from sericin.kg.workspace.activities.declaration import ActivityType
+from sericin.kg.workspace.activities.board import Board, Level, milliseconds_now
+from sericin.kg.workspace.activities.declaration import ActivityType, Basis
 from sericin.kg.workspace.activities.run import Request, Run
 from sericin.kg.workspace.activities.status import Status, closing_message
 
@@ -40,7 +40,7 @@ class Activity:
         self._workspace, self._board, self._threads = workspace, board, threads
         self._turns = deque[tuple[Run, Callable[[], object]]]()  # the first is the one that the status tells of
         self._submitted = Future[None]()
-        self._refreshed: tuple[object, Run] | None = None  # a cache's latest run, and the basis just before it
+        self._refreshed: tuple[Basis, Run] | None = None  # a cache's latest run, and the basis just before it
 
     def configure(self, values: Mapping[str, str]) -> None:
         self._arguments(config := self._configured(values))
@@ -70,7 +70,7 @@ class Activity:
             if self._turns and not (in_turn or self.type.basis):
                 raise ConflictError("The activity is already running. Wait for it, or cancel it.")
             self._turns.append((run, partial(self.type.plugin.factory, run, **arguments)))
-            self._refreshed = (basis, run) if self.type.basis else None
+            self._refreshed = (basis, run) if basis else None
             if len(self._turns) == 1:
                 self._submit_next()
         run.cancellation.attach(partial(self._stop, run))
@@ -78,10 +78,11 @@ class Activity:
 
     def refreshed(self) -> Run | None:
         """Of a cache, the run whose value is current. It is started here if there is none."""
-        if not self.type.basis:
+        if (basis := self._basis()) is None:
             return None
-        last = self._refreshed
-        return last[1] if last and last[0] == self._basis() else self.start({})
+        last, status = self._refreshed, self.status
+        is_old = not status.is_running and milliseconds_now() - status.updated > basis.seconds * 1000
+        return last[1] if last and last[0] == basis and not is_old else self.start({})
 
     def cancel(self) -> None:
         """Runs that wait for their turn stay."""
@@ -101,8 +102,9 @@ class Activity:
                 self.status = status
                 self._update()
 
-    def _basis(self) -> object:
-        return self.type.basis and self.type.basis(self._workspace, self.address.project_id, self.address.task_id)
+    def _basis(self) -> Basis | None:
+        of, address = self.type.basis, self.address
+        return of(self._workspace, address.project_id, address.task_id) if of else None
 
     def _runs(self) -> list[Run]:
         with self._board.lock:

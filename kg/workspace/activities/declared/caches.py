@@ -1,6 +1,5 @@
 """The caches of tasks. Each runs again when it is asked for and something that it read has changed."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -11,6 +10,7 @@ from sericin.kg.model.tasks import LinkingTask, Task, TransformTask
 from sericin.kg.workflow import caching
 from sericin.kg.workflow.inspection import dataset_types
 from sericin.kg.workspace.activities import Run, activity
+from sericin.kg.workspace.activities.declaration import Basis
 
 if TYPE_CHECKING:
     from sericin.kg.workspace.workspace import Workspace
@@ -19,13 +19,13 @@ TYPES_CACHE = "TypesCache"
 REMOTE_SECONDS = 60  # nothing tells when a database or an endpoint changes
 
 
-def _basis(part_of: Callable[[Any], object], workspace: Workspace, project_id: str, task_id: str) -> object:
+def _basis(part_of: Callable[[Any], object], workspace: Workspace, project_id: str, task_id: str) -> Basis:
     context = workspace.projects.public_context(project_id)
     project = context.project
     own, inputs = project.task(task_id), [project.tasks[each] for each in project.upstream(task_id)]
     versions = [version for task in (own, *inputs) for version in workspace.versions.of_data(task, context)]
-    period = time.monotonic() // REMOTE_SECONDS if any(each.medium == "remote" for each in versions) else None
-    return part_of(own), inputs, versions, period, project.prefixes, project.variables
+    seen = part_of(own), inputs, versions, project.prefixes, project.variables
+    return Basis(seen, REMOTE_SECONDS) if any(each.medium == "remote" for each in versions) else Basis(seen)
 
 
 def _cache(xml_root: str, part_of: Callable[[Any], object]) -> dict[str, Any]:
