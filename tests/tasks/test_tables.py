@@ -18,6 +18,7 @@ READINGS = ("key,value", "A,2", "A,10", "B,x", "A,1.5", "B,", "B,b", ",7")
         ({}, ["A,1.5", "B,b"]),
         ({"resolveDuplicates": "keepFirst"}, ["A,2", "B,x"]),
         ({"resolveDuplicates": "keepMin"}, ["A,1.5", "B,b"]),
+        ({"resolveDuplicates": "keepMinimumValue"}, ["A,1.5", "B,b"]),
         ({"resolveDuplicates": "keepMax"}, ["A,10", "B,x"]),
         ({"resolveDuplicates": "keepMax", "order": "Alphabetical"}, ["A,2", "B,x"]),
         ({"resolveDuplicates": "keepMin", "order": "Integer"}, ["A,2", "B,x"]),

@@ -59,7 +59,8 @@ def test_content_is_sent_as_a_file(project, service):
 
 
 @pytest.mark.parametrize(
-    ("method", "following"), [("nextPageFullUrl", "?q=1&page=a%26{}"), ("nextPageIdentifier", "a&{}")]
+    ("method", "following"),
+    [("nextPageFullUrl", "?q=1&page=a%26{}"), ("nextPageIdentifier", "a&{}"), ("nextPageId", "a&{}")],
 )
 def test_pages_are_followed_into_one_file(project, service, method, following):
     def page(request):

@@ -16,7 +16,7 @@ from sericin.kg.model.tasks import Selection
 from sericin.kg.operators.java_numbers import parse_doubles
 from sericin.kg.operators.measures.order import Order
 from sericin.kg.plugins.context import PluginContext
-from sericin.kg.plugins.parameters import Multiline
+from sericin.kg.plugins.parameters import Keywords, Multiline
 from sericin.kg.tasks.columns import column_path, column_position, spooled
 from sericin.kg.tasks.products import Product, Shapeless, limited
 from sericin.kg.tasks.task import Run, TaskPlugin, custom_task
@@ -55,6 +55,7 @@ class DistinctBy(TaskPlugin):
         resolve_duplicates: Annotated[
             Literal["keepFirst", "keepLast", "keepMin", "keepMax"],
             "Which to keep. The last two go by `comparePath`, and prefer the first of equals.",
+            Keywords({"keepFirst": "first", "keepLast": "last", "keepMin": "min|lowest", "keepMax": "max|highest"}),
         ] = "keepLast",
         compare_path: Annotated[str, "The path to the values that are compared."] = "",
         order: Annotated[
