@@ -38,18 +38,21 @@ class CsvWriter:
         """Where other separators would be `misleading` to detection, they are quoted too."""
         quote, escape = self._settings.quote, self._settings.escape or self._settings.quote
         special = "[" + escaped(self._separator + quote + "\r\n") + "]"
-        texts = table.select(guarded(pl.nth(at)).alias(str(at)) for at in range(table.width))
+        # All cells as one column, since each expression has a cost that thousands of columns would multiply.
+        texts = (
+            pl.concat(table.get_columns(), rechunk=True).to_frame("cell").select(guarded(pl.col("cell")).alias("cell"))
+        )
         if quote:
             # A spreadsheet that splits at another separator would find a formula after it.
             other = rf"[{escaped(SEPARATORS)}]|\A\s" if misleading else r"[,;\t]\s*[=+@-]"
             inner = pl.all().str.replace_many({escape: escape * 2, quote: escape + quote})
             quoted = pl.when(pl.all().str.contains(f"{special}|{other}")).then(quote + inner + quote)
             texts = texts.select(quoted.otherwise(pl.all()).name.keep())
-        else:
-            for values in texts:
-                if len(unquotable := values.filter(values.str.contains(special))):
-                    raise InvalidInputError(f"The value {unquotable[0][:80]!r} needs quotes, but 'quote' is empty.")
-        lines = texts.select(pl.concat_str(pl.all().fill_null(""), separator=self._separator))
+        elif len(unquotable := texts["cell"].filter(texts["cell"].str.contains(special))):
+            raise InvalidInputError(f"The value {unquotable[0][:80]!r} needs quotes, but 'quote' is empty.")
+        cells = texts["cell"].fill_null("")
+        columns = pl.DataFrame({str(at): cells.slice(at * table.height, table.height) for at in range(table.width)})
+        lines = columns.select(pl.concat_str(pl.all(), separator=self._separator))
         buffer = io.BytesIO()
         lines.write_csv(buffer, include_header=False, quote_style="never")
         self._stream.write(self._encode(buffer.getvalue()))
