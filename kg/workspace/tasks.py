@@ -75,10 +75,10 @@ class Tasks:
         self,
         project_id: str,
         task_id: str,
-        dependants: Literal["refuse", "remove", "keep"],
+        dependants: Literal["refuse", "remove", "remove readers", "keep"],
         kind: TaskKind | None = None,
     ) -> None:
-        """A task that does not exist is no error."""
+        """A task that does not exist is no error. Its readers are the transform and linking tasks that name it."""
         with self._projects.locked(project_id):
             project = self._projects.get(project_id)
             if task_id not in project.tasks:
@@ -90,6 +90,9 @@ class Tasks:
                 raise ConflictError(
                     f"Task '{task_id}' is used by {', '.join(users)}. Set removeDependentTasks=true to delete them too."
                 )
+            if dependants == "remove readers":
+                direct = relations_of(project).direct_dependants(task_id)
+                users = [each for each in direct if kind_of(project.task(each)) in ("transform", "linking")]
             self.delete_all(project_id, {task_id, *users})
 
     def delete_all(self, project_id: str, doomed: Collection[str]) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
@@ -18,6 +19,8 @@ from sericin.server.operations import Operation
 
 routes = Routes()
 _MAX_UNSENT = 10_000
+_SOCKET = "/workspace/activities/updatesWebSocket"
+_Since = Annotated[int, "Only what changed after this lastUpdateTime."]
 
 _StatusFilter = Literal[
     "Idle", "Not executed", "Waiting", "Running", "Canceling", "Finished", "Successful", "Failed", "Cancelled"
@@ -50,14 +53,9 @@ def _states(activities: Activities, among: Iterable[Activity]) -> list[_State]:
 
 @routes.on("GET", "/workspace/activities/updates")
 def poll_activities(
-    call: Call,
-    *,
-    project: str = "",
-    task: str = "",
-    activity: str = "",
-    timestamp: Annotated[int, "Only what changed after this lastUpdateTime."] = 0,
+    call: Call, *, project: str = "", task: str = "", activity: str = "", timestamp: _Since = 0
 ) -> list[ActivityStatus]:
-    """Gives the statuses of activities. The WebSocket updatesWebSocket takes the same parameters, and pushes them."""
+    """Gives the statuses of activities. An empty parameter matches all."""
     activities = call.workspace.activities
     among = activities.changed(project) if timestamp >= activities.board.opened else activities.all(project)
     return list(_Interest(project, task, activity, timestamp).documents(_states(activities, among)))
@@ -86,9 +84,18 @@ async def get_activity_log(call: Call) -> list[LogEntry]:
     return call.workspace.activities.board.log
 
 
+@routes.on("GET", _SOCKET, status=101)
+async def watch_activities(
+    _: Call, *, project: str = "", task: str = "", activity: str = "", timestamp: _Since = 0
+) -> ActivityStatus:
+    """Opens a WebSocket that sends each matching status as a message, at once and whenever it changes."""
+    # `socket_route` takes the handshakes, so only plain requests come here.
+    raise HTTPException(426, "Open this address as a WebSocket, or poll /updates.", {"Upgrade": "websocket"})
+
+
 async def push(socket: WebSocket) -> None:
     given: dict[str, Any] = {
-        each.name: each.read(socket.query_params) for each in Operation(poll_activities).parameters
+        each.name: each.read(socket.query_params) for each in Operation(watch_activities).parameters
     }
     interest, activities = _Interest(**given), socket.app.state.workspace.activities
     loop, unsent = asyncio.get_running_loop(), asyncio.Queue[_State]()
@@ -120,4 +127,4 @@ async def _send(socket: WebSocket, interest: _Interest, present: list[_State], u
             states = [(activity, status)] if status.updated > told.get(activity.address, 0) else []
 
 
-socket_route = WebSocketRoute("/workspace/activities/updatesWebSocket", push)
+socket_route = WebSocketRoute(_SOCKET, push)

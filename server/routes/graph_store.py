@@ -38,8 +38,8 @@ async def read_graph(call: Call) -> Response:
     return ChunkedResponse(service.graph(_graph(request), negotiate(request, tuple(RDF_FORMATS)), headers_only=head))
 
 
-@routes.on("PUT", *_PATHS, status=204, takes=_DOCUMENTS, streams=True)
-@routes.on("POST", *_PATHS, status=204, takes=_DOCUMENTS, streams=True)
+@routes.on("PUT", *_PATHS, status=204, also={201: {}}, takes=_DOCUMENTS, streams=True)
+@routes.on("POST", *_PATHS, status=204, also={201: {}}, takes=_DOCUMENTS, streams=True)
 async def write_graph(call: Call) -> Response:
     """Replaces (PUT) or adds to (POST) the graph that `?graph=IRI`, `?default` or the path names."""
     return await written(call.request, replace=call.request.method == "PUT")

@@ -143,7 +143,7 @@ def propose_properties(
     return ProposedProperties(type=type, limit=limit, properties=[json.named(each, scope.language) for each in found])
 
 
-@routes.on("GET", *_paths("/preview"), gives={"text/html": str})
+@routes.on("GET", *_paths("/preview"), gives={"text/html": str}, also={404: {"text/html": str}})
 def preview_entity(call: Call, *, id: Annotated[str, "The entity's IRI."], lang: Language = "") -> Response:
     """Shows a term or an entity on a small page."""
     scope = _scope(call, "", "", lang)

@@ -18,6 +18,7 @@ from sericin.server.uploads import UPLOAD, received_file
 routes = Routes()
 RESOURCE = f"{PROJECT}/resources/{{name:path}}"
 FILE = {"*/*": bytes}
+_BYTES = "application/octet-stream"  # of a file that is itself called `metadata` or `usage`
 
 
 class ListedFile(TypedDict):
@@ -85,7 +86,7 @@ def _file_at_address(call: Call, last_part: str) -> Response | None:
     return None
 
 
-@routes.on("GET", f"{RESOURCE}/metadata")
+@routes.on("GET", f"{RESOURCE}/metadata", gives={_BYTES: bytes})
 def get_resource_metadata(call: Call) -> FileMetadata | Response:
     """Gives a file's size, paths and time of change."""
     if file := _file_at_address(call, "metadata"):
@@ -93,7 +94,7 @@ def get_resource_metadata(call: Call) -> FileMetadata | Response:
     return file_metadata(project_files(call).info(call["name"]))
 
 
-@routes.on("GET", f"{RESOURCE}/usage")
+@routes.on("GET", f"{RESOURCE}/usage", gives={_BYTES: bytes})
 def get_resource_usage(call: Call) -> list[str] | Response:
     """Lists the datasets that use a file."""
     if file := _file_at_address(call, "usage"):

@@ -27,7 +27,12 @@ routes = Routes()
 
 
 @routes.on(
-    "POST", "/sparql", takes=dict.fromkeys(map(bytes.decode, (_FORM, *_DIRECT)), str), gives=ANSWERS, streams=True
+    "POST",
+    "/sparql",
+    takes=dict.fromkeys(map(bytes.decode, (_FORM, *_DIRECT)), str),
+    gives=ANSWERS,
+    also={204: {}},
+    streams=True,
 )
 @routes.on("GET", "/sparql", gives=ANSWERS, streams=True)
 async def sparql(call: Call) -> Response:

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from typing import Annotated, Any, Literal, NotRequired, TypedDict, get_args
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast, get_args
 
 from pydantic import Field
 
 from sericin.kg.formats import json
+from sericin.kg.formats.json import written
 from sericin.kg.formats.json.documents import Wire, WireParameters
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.names import Prefixes, check_namespace, resolve
@@ -177,7 +178,7 @@ def suggest_types(
 
 
 @routes.on("POST", "/ontologyMatching/rulesGenerator/{project}/{task}/rule/{rule}")
-def generate_rules(call: Call, body: RulesRequest) -> list[dict[str, Any]]:
+def generate_rules(call: Call, body: RulesRequest) -> list[written.Rule]:
     """Makes mapping rules of correspondences, with the parsers and datatypes that the values need."""
     task, prefixes = call.task_of(TransformTask), call.project.prefixes
     parent = find_object_rule(task.root, call["rule"])
@@ -201,7 +202,7 @@ def generate_rules(call: Call, body: RulesRequest) -> list[dict[str, Any]]:
 
     if body.add_rules:
         call.edit_task_of(TransformTask, extended)
-    return [json.write_rule(rule, prefixes, root=False) for rule in rules]
+    return [cast("written.Rule", json.write_rule(rule, prefixes, root=False)) for rule in rules]
 
 
 @routes.on("POST", "/ontologyMatching/alignVocabularies")

@@ -85,7 +85,7 @@ def delete_transform(
 ) -> None:
     """Removes a transform task. One that others use gets 409."""
     tasks = call.workspace.tasks
-    tasks.delete(call["project"], call["task"], "remove" if remove_dependent_tasks else "refuse", "transform")
+    tasks.delete(call["project"], call["task"], "remove readers" if remove_dependent_tasks else "refuse", "transform")
 
 
 @routes.on("GET", f"{TRANSFORM}/rules", gives={**SILK_XML, JSON: written.RootRule}, etag=rule_of_task)

@@ -21,7 +21,7 @@ from sericin.kg.store.patches import check_writable
 from sericin.kg.store.uploads import Document
 from sericin.server import term_json
 from sericin.server.bodies import MULTIPART, gunzipped, multipart_form, pieces_of, request_body, save
-from sericin.server.calls import Call, Routes
+from sericin.server.calls import JSON, Call, Routes
 from sericin.server.term_json import FoundTerms, InstalledVocabulary
 from sericin.server.uploads import UPLOAD
 
@@ -69,7 +69,7 @@ def list_vocabularies(call: Call, *, lang: Language = "") -> list[InstalledVocab
     return [term_json.vocabulary(each, language) for each in call.workspace.vocabularies.catalog().vocabularies]
 
 
-@routes.on("PUT", "/vocabularies", status=201, takes=UPLOAD, streams=True)
+@routes.on("PUT", "/vocabularies", status=201, also={200: {JSON: InstalledVocabulary}}, takes=UPLOAD, streams=True)
 async def install_vocabulary(
     call: Call,
     *,

@@ -2,10 +2,12 @@
 
 from starlette.responses import PlainTextResponse, Response
 
-from sericin.kg.formats.json.tasks import WireTask
+from sericin.kg.formats.json import written
+from sericin.kg.formats.json.posted import PostedWorkflow
 from sericin.kg.model.reports import RunReport
 from sericin.kg.model.workflows import WorkflowTask
-from sericin.server.calls import JSON, XML, Call, Routes
+from sericin.server.calls import JSON, SILK_XML, Call, Routes
+from sericin.server.etags import whole_task
 from sericin.server.routes.tasks import posted_task, task_response
 
 routes = Routes()
@@ -19,19 +21,19 @@ def list_workflows(call: Call) -> list[str]:
     return sorted(task.id for task in call.project.tasks.values() if isinstance(task, WorkflowTask))
 
 
-@routes.on("GET", WORKFLOW, gives={XML: str})
-def get_workflow(call: Call) -> object:
+@routes.on("GET", WORKFLOW, gives={**SILK_XML, JSON: written.WorkflowTask}, etag=whole_task)
+def get_workflow(call: Call) -> Response:
     """Gives a workflow, as XML unless JSON is asked for."""
     return task_response(call, call.task_of(WorkflowTask), xml_by_default=True)
 
 
-@routes.on("PUT", WORKFLOW, takes={XML: str, JSON: WireTask})
+@routes.on("PUT", WORKFLOW, takes={**SILK_XML, JSON: PostedWorkflow}, etag=whole_task)
 def put_workflow(call: Call) -> None:
     """Creates or replaces a workflow."""
     call.workspace.tasks.save(call["project"], posted_task(call, call["task"], WorkflowTask))
 
 
-@routes.on("DELETE", WORKFLOW)
+@routes.on("DELETE", WORKFLOW, etag=whole_task)
 def delete_workflow(call: Call) -> None:
     """Removes a workflow. Its tasks stay."""
     call.workspace.tasks.delete(call["project"], call["task"], "keep", "workflow")

@@ -127,13 +127,13 @@ def discard_execution(call: Call) -> None:
     call.workspace.activities.remove(instance)
 
 
-@routes.on("GET", RESULT, gives=_FILES, streams=True)
+@routes.on("GET", RESULT, gives=_FILES, also={204: {}}, streams=True)
 async def get_workflow_result(call: Call) -> Response:
     """Runs a workflow with the query's parameters as its one input entity, and gives its one output."""
     return await post_workflow_result(call)
 
 
-@routes.on("POST", RESULT, takes={**_FILES, FORM: str, MULTIPART: bytes}, gives=_FILES, streams=True)
+@routes.on("POST", RESULT, takes={**_FILES, FORM: str, MULTIPART: bytes}, gives=_FILES, also={204: {}}, streams=True)
 async def post_workflow_result(call: Call) -> Response:
     """Runs a workflow with the body as its one input, and gives its one output."""
     inputs, outputs = replaceable(call.task_of(WorkflowTask), call.project)

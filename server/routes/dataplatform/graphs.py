@@ -63,8 +63,8 @@ async def export_graph(
     )
 
 
-@routes.on("PUT", _GRAPH, status=204, takes=_DOCUMENTS, streams=True)
-@routes.on("POST", _GRAPH, status=204, takes=_DOCUMENTS, streams=True)
+@routes.on("PUT", _GRAPH, status=204, also={201: {}}, takes=_DOCUMENTS, streams=True)
+@routes.on("POST", _GRAPH, status=204, also={201: {}}, takes=_DOCUMENTS, streams=True)
 async def import_graph(
     call: Call, *, graph: Graph, replace: Annotated[bool, "Let a POST replace the graph too."] = False
 ) -> Response:
