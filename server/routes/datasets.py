@@ -8,6 +8,7 @@ from starlette.responses import Response
 
 from sericin.kg.formats.json import written
 from sericin.kg.formats.json.posted import PostedDataset
+from sericin.kg.formats.json.tasks import merge_task
 from sericin.kg.model.names import shorten
 from sericin.kg.model.tasks import DatasetTask
 from sericin.kg.workflow.inspection import dataset_types, detected_parameters, detects_parameters
@@ -37,12 +38,16 @@ def get_dataset(call: Call) -> Response:
 def put_dataset(
     call: Call, *, auto_configure: Annotated[bool, "Store the parameters that are detected in the data."] = False
 ) -> None:
-    """Creates or replaces a dataset."""
+    """Creates or replaces a dataset. Metadata that a JSON body leaves out stays, as cmemc expects."""
     task = posted_task(call, call["task"], DatasetTask)
     assert isinstance(task, DatasetTask)
     if auto_configure and detects_parameters(call.workspace.projects.context(call["project"]), task):
         task = _configured(call, task)
-    call.workspace.tasks.save(call["project"], task)
+    with call.workspace.projects.locked(call["project"]):
+        if not call.sends_xml and (old := call.project.tasks.get(task.id)):
+            given = {"metadata": call.json().get("metadata")}
+            task = replace(task, metadata=merge_task(old, given, call.project.prefixes).metadata)
+        call.workspace.tasks.save(call["project"], task)
 
 
 @routes.on("DELETE", DATASET, status=204, etag=whole_task)

@@ -84,7 +84,7 @@ class Data:
 
     def usage(self, iri: str, kind: Kind) -> int:
         """A class's instances, a property's triples, or the triples outside its vocabulary that point at a term."""
-        node, graphs = NamedNode(iri), self.graphs
+        node, graphs = node_of(iri), self.graphs
         if kind == "class":
             return self.count(f"?s a {node}", "?s", self._holding(TYPE, node))
         if kind == "property":
