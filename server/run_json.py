@@ -65,7 +65,7 @@ class TripleOrigin(TypedDict):
     sources: list[UsedVersion]
     confirmed: bool
     rows: list[OriginRow]
-    run: ListedRun
+    run: ListedRun | None
 
 
 def summary_json(project_id: str, summary: RunSummary) -> ListedRun:
@@ -117,7 +117,7 @@ def origin_json(origin: Origin) -> TripleOrigin:
         sources=_versions(origin.sources),
         confirmed=bool(origin.rows),
         rows=[OriginRow(row=each.number, values=each.values) for each in origin.rows or ()],
-        run=summary_json(origin.project_id, origin.record.summary),
+        run=summary_json(origin.project_id, origin.record.summary) if origin.record else None,
     )
 
 

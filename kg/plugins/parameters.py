@@ -1,8 +1,9 @@
 """Plugin parameters: declared as annotated keyword arguments, and stored as text."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, NewType, get_args, get_origin
 from urllib.parse import unquote_plus
 
@@ -28,6 +29,17 @@ class Named:
     """In `Annotated`, a parameter's id where that is not its name in camel case."""
 
     id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Keywords:
+    """In `Annotated`, for choices whose ids in DataIntegration are not public: a pattern that tells each of them."""
+
+    patterns: Mapping[str, str]
+
+    def choice(self, text: str) -> str | None:
+        found = [choice for choice, pattern in self.patterns.items() if re.search(pattern, text, re.IGNORECASE)]
+        return found[0] if len(found) == 1 else None
 
 
 def _boolean(text: str) -> bool:
@@ -79,6 +91,7 @@ class Parameter:
     description: str
     annotation: Any  # without `| None`
     default: Any  # `inspect.Parameter.empty` when required
+    keywords: Keywords | None = field(default=None, compare=False)
 
     @classmethod
     def declared_by(cls, argument: inspect.Parameter) -> Parameter:
@@ -89,8 +102,9 @@ class Parameter:
         if type(None) in get_args(annotation):
             (annotation,) = (member for member in get_args(annotation) if member is not type(None))
         first, *rest = argument.name.rstrip("_").split("_")
-        identifier = extras[0].id if extras else first + "".join(map(str.capitalize, rest))
-        return cls(identifier, argument.name, description, annotation, argument.default)
+        given = {type(each): each for each in extras}
+        identifier = given[Named].id if Named in given else first + "".join(map(str.capitalize, rest))
+        return cls(identifier, argument.name, description, annotation, argument.default, given.get(Keywords))
 
     @property
     def required(self) -> bool:
@@ -133,6 +147,8 @@ class Parameter:
             expected = "one of " + ", ".join(self.choices)
             if chosen := [choice for choice in self.choices if choice.casefold() == text.strip().casefold()]:
                 return text if text in chosen else chosen[0]
+            if self.keywords and (meant := self.keywords.choice(text)):
+                return meant
         else:
             _, expected, reader = _TYPES[self.annotation]
             try:

@@ -7,6 +7,7 @@ from typing import ClassVar
 from sericin.kg.datasets.dataset import Staging
 from sericin.kg.frames.entities import Entities
 from sericin.kg.model.errors import InvalidInputError
+from sericin.kg.model.runs import Medium
 from sericin.kg.plugins.registry import Registry
 from sericin.kg.tasks.products import Change, Product
 
@@ -16,6 +17,12 @@ class Input:
     task_id: str
     product: Product  # may be read any number of times, or never
     parameters: Mapping[str, str] = field(default_factory=dict)  # with their defaults, and without secrets
+
+
+type OtherInput = tuple[Medium, str]  # with the name of a file or a graph
+
+ANY_GRAPH: OtherInput = ("graph", "")
+OUTSIDE: OtherInput = ("remote", "")
 
 
 def _ignore(_: str) -> None:
@@ -63,6 +70,11 @@ class TaskPlugin:
     has_output: ClassVar[bool] = True
     runs_alone: ClassVar[bool] = False  # it touches files that no parameter names, sets variables or ends the run
     reads_store = False  # through its own context, which must then show the run's earlier writes
+    reads_outside: ClassVar[bool] = False  # such as a web service, whose changes nobody is told of
+
+    def other_inputs(self) -> Iterable[OtherInput]:
+        """What it would read now, besides its inputs and its `FileName` parameters. It decides on staleness."""
+        return [OUTSIDE] if self.reads_outside else []
 
     def run(self, run: Run) -> Product | None:
         """Every effect has happened, or is staged, on return. Only the product may be lazy."""

@@ -1,14 +1,15 @@
 """A task's parameters in one run: templates filled in, values overridden, and all of it fit to be shown."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote_plus
 
 from sericin.kg.datasets.dataset import DATASETS
-from sericin.kg.formats.json import merge_task
-from sericin.kg.guards.credential_patterns import MASK, in_parameter, is_address_name, is_secret_name, masked
+from sericin.kg.datasets.sql.urls import ServerAddress, parse_url
+from sericin.kg.guards.credential_patterns import MASK, Span, in_parameter, is_address_name, is_secret_name, masked
 from sericin.kg.model.errors import ForbiddenError, InvalidInputError, located
 from sericin.kg.model.project import Project
 from sericin.kg.model.tasks import CustomTask, DatasetTask, LinkingTask, Selection, Task, TransformTask, UnloadedTask
@@ -16,9 +17,10 @@ from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import Parameter, Password
 from sericin.kg.plugins.templates import compiled, evaluate, public_variables
 from sericin.kg.tasks.task import TASKS
+from sericin.kg.workflow.censoring import censor_of
 
 _PARAMETER_IRI = re.compile(r"(?:.*/)?param_[^/]*?_([^/_]+)")
-_HOST = re.compile(r"(?:[\w+.:-]*://)?(?:[^/?#]*@)?([^/?#;]*)")
+_HOST = re.compile(r"([\w+.:-]*://)?(?:[^/?#]*@)?([^/?#]*)")
 
 
 def waits_for_run(task: Task) -> bool:
@@ -57,6 +59,8 @@ def with_execution_variables(context: PluginContext, task_id: str) -> Project:
 def _with_values[T: Task](task: T, values: Mapping[str, str], project: Project) -> T:
     if isinstance(task, DatasetTask | CustomTask):
         return replace(task, parameters={**task.parameters, **values})
+    from sericin.kg.formats.json import merge_task  # imports pydantic
+
     parameters: dict[str, Any] = {}
     for name, value in values.items():
         outer, dot, inner = name.partition(".")
@@ -130,22 +134,27 @@ def _check_address(task: DatasetTask | CustomTask, values: Mapping[str, str], co
                 )
 
 
-def _host(address: str) -> str:
-    match = _HOST.match(address.strip())
-    return match[1].casefold() if match else address
+def _host(address: str) -> object:
+    """With the scheme, since plain HTTP would show the credential to the whole way there."""
+    with suppress(InvalidInputError):
+        if isinstance(database := parse_url(address), ServerAddress):  # an option of its URL may name the host
+            return database.host.casefold(), database.port
+    match = _HOST.match(address.strip().casefold())
+    return match.groups() if match else address
 
 
 def shown_parameters(task: Task, context: PluginContext) -> dict[str, str]:
     """`parameter_values` without credentials, be they stored, made by a template or sent to a config port."""
-    declared = declared_parameters(task) if isinstance(task, DatasetTask | CustomTask) else ()
-    passwords = {each.id for each in declared if each.annotation is Password}
-    secrets = _secret_values(context)
+    secrets = secret_values(context)
+    censor = censor_of([*secrets, *credentials_of(task)], {})
+    stored = context.masked_project.tasks.get(task.id)
+    public = parameter_values(stored) if stored else {}
     shown = {}
-    for name, value in parameter_values(task).items():
-        value = masked(value, in_parameter(name, value, secret=name in passwords))
-        for secret in secrets:
-            value = value.replace(secret, MASK)
-        shown[name] = value
+    for name, value, spans in _with_credential_spans(task):
+        shown[name] = masked(value, spans)
+        # To mask a secret in a text that anybody can read would give it away, and spoil the text.
+        if value != public.get(name):
+            shown[name] = MASK if value in secrets else censor(shown[name])
     for name, template in {} if isinstance(task, UnloadedTask) else task.templates.items():
         # A filter may have changed a secret beyond recognition.
         if secrets and shown.get(name := name.replace(".", "-")) and _uses_secret(template, context):
@@ -153,11 +162,23 @@ def shown_parameters(task: Task, context: PluginContext) -> dict[str, str]:
     return shown
 
 
-def _secret_values(context: PluginContext) -> list[str]:
+def credentials_of(task: Task) -> list[str]:
+    return [value[span.start : span.end] for _, value, spans in _with_credential_spans(task) for span in spans]
+
+
+def _with_credential_spans(task: Task) -> Iterator[tuple[str, str, list[Span]]]:
+    declared = declared_parameters(task) if isinstance(task, DatasetTask | CustomTask) else ()
+    passwords = {each.id for each in declared if each.annotation is Password}
+    for name, value in parameter_values(task).items():
+        yield name, value, in_parameter(name, value, secret=name in passwords)
+
+
+def secret_values(context: PluginContext) -> list[str]:
+    """Of the variables."""
     public = public_variables(context.project)
     values = [each.value for each in context.project.variables if each.name not in public]
     values += (value for name, value in context.execution_variables.items() if is_secret_name(name))
-    return sorted(filter(None, values), key=len, reverse=True)
+    return list(filter(None, values))
 
 
 def _uses_secret(template: str, context: PluginContext) -> bool:

@@ -26,6 +26,7 @@ from sericin.kg.tasks.products import Product, StagedRemoval, Stream
 from sericin.kg.tasks.task import TASKS, Input, Run
 from sericin.kg.transform.rejects import Rejects
 from sericin.kg.transform.sources import compile_transform
+from sericin.kg.workflow.censoring import censor_of, censored_report
 from sericin.kg.workflow.execution import compile_linking, linked, transformed
 from sericin.kg.workflow.flows import Mapped, OneAfterAnother, Rejected
 from sericin.kg.workflow.journal import workflow_report
@@ -40,7 +41,9 @@ from sericin.kg.workflow.ordering import (
 from sericin.kg.workflow.outputs import Output
 from sericin.kg.workflow.parameters import (
     check_credentials,
+    credentials_of,
     overridden,
+    secret_values,
     shown_parameters,
     waits_for_run,
     with_templates_filled,
@@ -82,7 +85,8 @@ class WorkflowRun:
         writes = (self._nodes[step.node] for step in self._waits if step.written is not None)
         self._written = Counter(node_place(each, context.project) for each in writes)
         self.pending = Pending(context, staging, graphs)
-        self._recorder = Recorder(tell)
+        self._secrets = set(secret_values(context))  # gains each node's credentials, also those from a config port
+        self._recorder = Recorder(lambda report: tell(censored_report(report, self._censor())))
         self._writer = Writer(self.pending, self._recorder, staging)
         self._halt = Event()
         self._finished: list[Step] = []
@@ -98,13 +102,17 @@ class WorkflowRun:
             run_side_by_side(self._waits, self._step, self._halt)
             self._writer.shared.catch_up(self._staging)
         except SericinError as error:
-            raise self._recorder.failure or error from None
+            failure = self._recorder.failure or error
+            raise type(failure)(self._censor()(str(failure))) from None
         for node_id, custom in self._custom_runs.items():
             self._reports[node_id].count, self._reports[node_id].unit = custom.count, custom.unit
         order = dict.fromkeys(step.node for step in self._waits)
         report = workflow_report(self._task_id, [self._reports[each] for each in order if each in self._reports])
         report.warnings, report.harvests = self._context.warnings, self._context.harvests
-        return replace(report, seconds=time.perf_counter() - started)
+        return censored_report(replace(report, seconds=time.perf_counter() - started), self._censor())
+
+    def _censor(self) -> Callable[[str], str]:
+        return censor_of(self._secrets.copy(), self._context.execution_variables.copy())
 
     def tasks(self) -> list[Task]:
         """Of the nodes that ran, with the parameters that they had."""
@@ -146,6 +154,7 @@ class WorkflowRun:
         if waits_for_run(task):
             task = with_templates_filled(task, context.project, context.execution_variables)
         check_credentials(task)
+        self._secrets.update(credentials_of(task))
         self._tasks[node.id] = task
         report.parameters, report.overridden = shown_parameters(task, context), list(values)
         context = replace(context, project=context.project.with_task(task), task_id=task.id)

@@ -11,7 +11,7 @@ from sericin.kg.plugins.context import PluginContext
 from sericin.kg.tasks.columns import text_table
 from sericin.kg.tasks.files.streams import File, Files, files_of
 from sericin.kg.tasks.products import Product, StagedRemoval
-from sericin.kg.tasks.task import Run, TaskPlugin, custom_task
+from sericin.kg.tasks.task import OtherInput, Run, TaskPlugin, custom_task
 
 _WHOLE_PATH = "A regular expression that a file's whole path must match, such as `reports/.*\\.csv`."
 
@@ -44,13 +44,16 @@ class GetProjectFiles(TaskPlugin):
         self._pattern = JavaRegex(files_regex) if files_regex else None
         self._media_type = mime_type.strip()
 
-    def run(self, run: Run) -> Product:
-        if not (self._name or self._pattern):
-            raise InvalidInputError("Set 'fileName' or 'filesRegex'.")
+    def other_inputs(self) -> list[OtherInput]:
         names = [self._name] if self._name else []
         if self._pattern:
             names += filter(self._pattern.matches_text, project_file_names(self._context.files))
-        files = [File.of_project(self._context, name, self._media_type) for name in dict.fromkeys(names)]
+        return [("file", name) for name in dict.fromkeys(names)]
+
+    def run(self, run: Run) -> Product:
+        if not (self._name or self._pattern):
+            raise InvalidInputError("Set 'fileName' or 'filesRegex'.")
+        files = [File.of_project(self._context, name, self._media_type) for _, name in self.other_inputs()]
         run.count, run.unit = len(files), "files"
         return Files(self._context, files)
 

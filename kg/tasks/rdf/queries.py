@@ -16,9 +16,10 @@ from sericin.kg.plugins.parameters import FileName, Named, Sparql, TaskId
 from sericin.kg.tasks.columns import numbered, spooled
 from sericin.kg.tasks.products import Product, Stored, flat_schema, limited
 from sericin.kg.tasks.rdf.endpoints import endpoint_of
+from sericin.kg.tasks.rdf.named_graphs import named_graphs
 from sericin.kg.tasks.rdf.templates import SparqlTemplate, TemplatingMode, declared_prefixes
 from sericin.kg.tasks.rdf.triples import Triples, parsed, triples_of
-from sericin.kg.tasks.task import Run, TaskPlugin, custom_task
+from sericin.kg.tasks.task import ANY_GRAPH, OtherInput, Run, TaskPlugin, custom_task
 
 _NO_EFFECT = "Has no effect."
 
@@ -54,6 +55,10 @@ class SparqlSelect(TaskPlugin):
         self._dataset_id = optional_input_dataset
         self.reads_store = use_default_dataset
         self._timeout_seconds = max(sparql_timeout, 0) / 1000
+        self._graphs = named_graphs(select_query)
+
+    def other_inputs(self) -> list[OtherInput]:
+        return [*self._graphs, ANY_GRAPH] if self.reads_store else self._graphs
 
     def run(self, run: Run) -> Product:
         prologue = self._template.prologue
@@ -102,6 +107,9 @@ class SparqlConstruct(TaskPlugin):
     ) -> None:
         self._context = context
         self._query = declared_prefixes(query, context) + query
+
+    def other_inputs(self) -> list[OtherInput]:
+        return named_graphs(self._query)
 
     def run(self, run: Run) -> Product:
         with endpoint_of(run.input("an RDF dataset"), run.staging) as endpoint:

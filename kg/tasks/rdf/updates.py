@@ -17,8 +17,9 @@ from sericin.kg.tasks.files.making import concatenate
 from sericin.kg.tasks.products import Change, Command, Product, StagedUpdate, Target
 from sericin.kg.tasks.rdf.endpoints import RELATIVE_BASE
 from sericin.kg.tasks.rdf.merging import merged_operations
+from sericin.kg.tasks.rdf.named_graphs import named_graphs
 from sericin.kg.tasks.rdf.templates import SparqlTemplate, TemplatingMode
-from sericin.kg.tasks.task import Run, TaskPlugin, custom_task
+from sericin.kg.tasks.task import OtherInput, Run, TaskPlugin, custom_task
 
 _BETWEEN = " ;\n"
 
@@ -45,6 +46,10 @@ class SparqlUpdate(TaskPlugin):
         self._context = context
         self._template = SparqlTemplate(sparql_update_template, templating_mode, context)
         self._batch_size = batch_size
+        self._graphs = named_graphs(sparql_update_template)
+
+    def other_inputs(self) -> list[OtherInput]:
+        return self._graphs
 
     def run(self, run: Run) -> Product:
         # All are made before the first is sent, so that a bad value changes nothing.

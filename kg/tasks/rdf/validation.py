@@ -16,7 +16,7 @@ from sericin.kg.semantics.validation.validating import Part, StoredGraphs
 from sericin.kg.tasks.columns import numbered
 from sericin.kg.tasks.products import Change, Product, Stored, Stream, Target, flat_schema
 from sericin.kg.tasks.rdf.triples import Triples, triples_of
-from sericin.kg.tasks.task import Run, TaskPlugin, custom_task
+from sericin.kg.tasks.task import OtherInput, Run, TaskPlugin, custom_task
 
 _ShapesGraph = Annotated[Iri | None, "The graph of the workspace that holds the shapes."]
 _ShapesFile = Annotated[FileName | None, "The RDF file of the project that holds the shapes."]
@@ -36,11 +36,14 @@ class _Validating(TaskPlugin):
         shapes_file: _ShapesFile = None,
         fetch_imports: _FetchImports = False,
     ) -> None:
-        self._context, self._fetch_imports = context, fetch_imports
+        self._context, self._fetch_imports, self._shapes_graph = context, fetch_imports, shapes_graph
         self._shapes: list[Part] = [*([StoredGraphs([shapes_graph])] if shapes_graph else [])]
         self._shapes += [shapes_file] if shapes_file else []
         if not self._shapes:
             raise InvalidInputError("Name the shapes, with 'shapesGraph' or 'shapesFile'.")
+
+    def other_inputs(self) -> list[OtherInput]:
+        return [("graph", self._shapes_graph)] if self._shapes_graph else []
 
     def _validate(self, products: Sequence[Product], run: Run) -> Report:
         if not products:

@@ -49,6 +49,8 @@ class SearchAddresses(TaskPlugin):
     vocabulary, and each other key of the answer in the namespace `urn:sericin:geo:`.
     """
 
+    reads_outside = True
+
     def __init__(
         self,
         context: PluginContext,

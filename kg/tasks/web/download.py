@@ -22,6 +22,7 @@ class DownloadFile(TaskPlugin):
     """Gives the file at an address, under the name that the server suggests or the address ends in."""
 
     input_ports = 0
+    reads_outside = True
 
     def __init__(
         self,

@@ -14,7 +14,7 @@ from sericin.kg.datasets.dataset import Staging
 from sericin.kg.guards.credential_patterns import in_urls, masked
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.plugins.context import PluginContext
-from sericin.kg.plugins.parameters import Multiline
+from sericin.kg.plugins.parameters import Keywords, Multiline
 from sericin.kg.tasks.columns import numbered, spooled, text_table
 from sericin.kg.tasks.files.making import JSON, concatenate, json_fault
 from sericin.kg.tasks.files.streams import File, Files, is_zip
@@ -43,6 +43,8 @@ class RestRequests(TaskPlugin):
     JSON dataset as one array, or to any dataset with a .zip file as its entries.
     """
 
+    reads_outside = True
+
     def __init__(
         self,
         context: PluginContext,
@@ -67,7 +69,9 @@ class RestRequests(TaskPlugin):
         offset: Annotated[int, "How many input entities to skip."] = 0,
         max_failed_requests: Annotated[int, "Otherwise, fail once more requests than this have. 0 is no limit."] = 0,
         paging_method: Annotated[
-            PagingMethod, "Whether a JSON answer names the next page by its address, or by an identifier."
+            PagingMethod,
+            "Whether a JSON answer names the next page by its address, or by an identifier.",
+            Keywords({"nextPageFullUrl": "url", "nextPageIdentifier": "identifier|id$|param"}),
         ] = "none",
         next_page_json_path: Annotated[str, "Where it does, such as `paging/next`."] = "",
         next_page_id_query_parameter: Annotated[str, "The query parameter that takes the identifier."] = "",
@@ -172,6 +176,8 @@ class RestRequest(TaskPlugin):
     The properties are `responseBody`, `url`, `responseCode` and `contentType`, in the namespace
     `http://silkframework.org/vocab/taskSpec/RestTaskResult/`.
     """
+
+    reads_outside = True
 
     def __init__(
         self,

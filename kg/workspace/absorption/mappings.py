@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TypeGuard
 from uuid import NAMESPACE_URL, uuid5
 
 from sericin.kg.datasets.absorb import ABSORB, AbsorbDataset
@@ -10,7 +11,7 @@ from sericin.kg.datasets.dataset import open_dataset
 from sericin.kg.datasets.rdf.graphs import graph_of
 from sericin.kg.model.errors import ConflictError, InvalidInputError, NotFoundError, did_you_mean
 from sericin.kg.model.project import Project
-from sericin.kg.model.tasks import DatasetTask, TransformTask
+from sericin.kg.model.tasks import DatasetTask, Task, TransformTask
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.semantics.reconciliation.transformer import reconciles
 from sericin.kg.workspace.projects import Projects
@@ -90,10 +91,17 @@ def _uuid(project_id: str, task_id: str) -> str:
     return str(uuid5(NAMESPACE_URL, f"urn:sericin:mapping:{project_id}:{task_id}"))
 
 
+def is_mapping(task: Task, project: Project) -> TypeGuard[TransformTask]:
+    source = project.tasks.get(task.selection.input_id) if isinstance(task, TransformTask) else None
+    return isinstance(source, DatasetTask) and source.type == ABSORB
+
+
 def _absorbing(project: Project) -> Iterator[TransformTask]:
-    inputs = {task.id for task in project.tasks.values() if isinstance(task, DatasetTask) and task.type == ABSORB}
-    tasks = project.tasks.values()
-    return (task for task in tasks if isinstance(task, TransformTask) and task.selection.input_id in inputs)
+    return (task for task in project.tasks.values() if is_mapping(task, project))
+
+
+def mappings_into(graph: str, project: Project) -> list[TransformTask]:
+    return [task for task in _absorbing(project) if _graph(project, task) == graph]
 
 
 def _graph(project: Project, task: TransformTask) -> str | None:

@@ -12,7 +12,9 @@ from sericin.kg.model.runs import Flow, RunRecord, Version
 from sericin.kg.model.tasks import TransformTask
 from sericin.kg.store.graphs import GraphStore
 from sericin.kg.store.snapshots import is_system_graph
+from sericin.kg.workflow.lineage import flows_of
 from sericin.kg.workflow.tracing import SourceRow, rows_giving
+from sericin.kg.workspace.absorption.mappings import mappings_into
 from sericin.kg.workspace.projects import Projects
 from sericin.kg.workspace.runner import Runner
 from sericin.kg.workspace.runs.records import RunRecords
@@ -24,13 +26,15 @@ from sericin.kg.workspace.runs.versions import Versions
 class Origin:
     graph: str
     project_id: str
-    record: RunRecord
+    record: RunRecord | None  # pushed records have no run
     flow: Flow
     rule_id: str
     rows: list[SourceRow] | None = None  # those that give the triple, if the source could be mapped again
 
     @property
     def sources(self) -> list[Version]:
+        if self.record is None:
+            return [Version(medium="posted", task_id=each) for each in self.flow.input_ids]
         return [each for each in self.record.inputs if each.medium != "task" and each.task_id in self.flow.upstream_ids]
 
 
@@ -49,11 +53,18 @@ class Origins:
         origins = [
             self._with_rows(candidate, triple)
             for each in graphs
-            for candidate in self._candidates(each, triple.predicate.value)
+            for candidates in (self._of_mappings, self._of_runs)
+            for candidate in candidates(each, triple.predicate.value)
         ]
         return [each for each in origins if each.rows] or [each for each in origins if each.rows is None] or origins
 
-    def _candidates(self, graph: str, predicate: str) -> Iterator[Origin]:
+    def _of_mappings(self, graph: str, predicate: str) -> Iterator[Origin]:
+        for project in self._projects.all():
+            for flow in (flow for task in mappings_into(graph, project) for flow in flows_of(project, task.id)):
+                for rule_id in (use.rule_id for use in flow.rules if use.property == predicate):
+                    yield Origin(graph=graph, project_id=project.id, record=None, flow=flow, rule_id=rule_id)
+
+    def _of_runs(self, graph: str, predicate: str) -> Iterator[Origin]:
         """Newest first. Of the runs that applied a rule to the same sources, the last stands for all."""
         seen = set()
         for project_id, record in self._records.that_wrote(graph):
@@ -71,7 +82,7 @@ class Origins:
     def _with_rows(self, origin: Origin, triple: Triple) -> Origin:
         context, flow = self._projects.public_context(origin.project_id), origin.flow
         task = context.project.tasks.get(flow.task_id)
-        if not isinstance(task, TransformTask) or len(flow.input_ids) != 1:
+        if not (origin.record and isinstance(task, TransformTask)) or len(flow.input_ids) != 1:
             return origin
         if Staleness(context, self._records, self._versions).changes(task.id, origin.record):
             return origin

@@ -10,16 +10,18 @@ from datetime import UTC, datetime
 from sericin.kg.model.errors import SericinError
 from sericin.kg.model.project import Project
 from sericin.kg.model.reports import RunReport
-from sericin.kg.model.runs import Flow, RunRecord, RunSummary, Version, state_after
-from sericin.kg.model.tasks import DatasetTask, Task
+from sericin.kg.model.runs import Flow, Medium, RunRecord, RunSummary, Version, state_after
+from sericin.kg.model.tasks import CustomTask, DatasetTask, Task
 from sericin.kg.model.workflows import WorkflowTask
 from sericin.kg.plugins.context import PluginContext
+from sericin.kg.tasks.task import ANY_GRAPH
 from sericin.kg.workers.cancellation import Cancellation
+from sericin.kg.workflow.censoring import censor_of, masked_variables
 from sericin.kg.workflow.lineage import flows_of, steps_of
+from sericin.kg.workflow.parameters import waits_for_run
 from sericin.kg.workflow.wiring import replaceable
 from sericin.kg.workspace.activities.run import Run
 from sericin.kg.workspace.projects import Projects
-from sericin.kg.workspace.runs.censoring import censor_of, masked_variables
 from sericin.kg.workspace.runs.records import RunRecords
 from sericin.kg.workspace.runs.versions import Versions
 
@@ -56,7 +58,9 @@ class Recorder:
                 activity_id=run.activity_id,
                 started_by=run.request.started_by,
                 partial=with_payload or bool(run.config.get("limit")),
-                step_ids=tuple(sorted({each.task_id for each in flows} - {task.id})),
+                step_ids=tuple(
+                    sorted({*(each.task_id for each in flows), *_whole_workflows(project, task)} - {task.id})
+                ),
                 started=datetime.now(UTC),
             )
             self._records.begin(project.id, summary)
@@ -90,6 +94,9 @@ class Recorder:
         record = replace(recording.record, inputs=tuple(recording.inputs.result()), report=report)
         if success:
             record = self._with_effects(record, _as_they_ran(recording, success), recording)
+            record = replace(
+                record, outputs=(*record.outputs, *self._other_outputs(record, success, recording.context))
+            )
         summary = replace(
             record.summary,
             state=state_after(error),
@@ -131,19 +138,41 @@ class Recorder:
         read = dict.fromkeys(replace(each, cleared=False) for each in inputs)
         return replace(record, inputs=tuple(read), outputs=tuple(dict.fromkeys(outputs)))
 
+    def _other_outputs(self, record: RunRecord, report: RunReport, context: PluginContext) -> Iterator[Version]:
+        """What tasks changed without a dataset. Were it left out, a run would make itself stale."""
+        written: list[tuple[Medium, str]] = [("file", name) for name in report.files]
+        written += (("graph", each.graph) for each in report.graphs)
+        if report.graphs:
+            written += (ANY_GRAPH for each in record.inputs if (each.medium, each.name) == ANY_GRAPH)
+        if any(step.plugin == "deleteProjectFiles" for step in steps_of(report)):
+            files = (each for each in record.inputs if each.medium == "file")
+            written += (("file", each.name) for each in files if not self._versions.now(each, context).revision)
+        known = {(each.medium, each.name) for each in record.outputs}
+        for medium, name in (each for each in dict.fromkeys(written) if each not in known):
+            yield self._versions.now(Version(medium=medium, task_id=record.summary.task_id, name=name), context)
+
 
 def _tasks(project: Project, ids: Iterable[str]) -> list[Task]:
     return [project.tasks[each] for each in dict.fromkeys(ids) if each in project.tasks]
 
 
+def _nested(project: Project, task: Task) -> list[WorkflowTask]:
+    return [each for each in _tasks(project, project.referenced(task.id)) if isinstance(each, WorkflowTask)]
+
+
+def _whole_workflows(project: Project, task: Task) -> list[str]:
+    """The nested ones that run as they would alone."""
+    return [each.id for each in _nested(project, task) if not any(replaceable(each, project))]
+
+
 def _involved(project: Project, task: Task, flows: Sequence[Flow]) -> list[Task]:
-    nested = (each for each in project.referenced(task.id) if isinstance(project.tasks[each], WorkflowTask))
+    nested = (each.id for each in _nested(project, task))
     steps = (each for flow in flows for each in (flow.task_id, *flow.upstream_ids, *flow.target_ids))
     return _tasks(project, (task.id, *nested, *steps))
 
 
 def _read(project: Project, flows: Sequence[Flow]) -> list[Task]:
-    """The datasets that are read, and the other tasks, since those can name files too."""
+    """The datasets that are read, and the other tasks, since those can name files and graphs too."""
     steps = (flow.task_id for flow in flows if not isinstance(project.tasks[flow.task_id], DatasetTask))
     return _tasks(project, (*(each for flow in flows for each in flow.upstream_ids), *steps))
 
@@ -153,10 +182,12 @@ def _posted(task: Task) -> list[Version]:
 
 
 def _as_they_ran(recording: Recording, report: RunReport) -> dict[str, list[Task]]:
-    """By id, each dataset with the parameters that it had at its nodes."""
+    """By id, each dataset and each reconfigured custom task with the parameters that it had at its nodes."""
     ran = defaultdict[str, list[Task]](list)
     for step in steps_of(report):
         task = recording.context.project.tasks.get(step.task_id)
-        if isinstance(task, DatasetTask) and step.parameters and task.id not in recording.posted:
+        if isinstance(task, CustomTask) and not (step.overridden or waits_for_run(task)):
+            continue
+        if isinstance(task, DatasetTask | CustomTask) and step.parameters and task.id not in recording.posted:
             ran[task.id].append(replace(task, parameters=step.parameters))
     return ran

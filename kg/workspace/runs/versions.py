@@ -19,12 +19,13 @@ from sericin.kg.model.metadata import Metadata
 from sericin.kg.model.plugin_uses import plugin_uses
 from sericin.kg.model.project import Project
 from sericin.kg.model.runs import Version
-from sericin.kg.model.tasks import DatasetTask, Task
+from sericin.kg.model.tasks import CustomTask, DatasetTask, Task
 from sericin.kg.operators.transformer import TRANSFORMERS
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import FileName
 from sericin.kg.plugins.registry import Registry
 from sericin.kg.store.graphs import GraphStore
+from sericin.kg.store.patches import graph_iri
 from sericin.kg.tasks.task import TASKS
 from sericin.kg.workers.cancellation import Cancellation
 
@@ -57,7 +58,7 @@ class Versions:
                 places.append(Version(medium="graph", task_id=task.id, name=opened.graph or "", cleared=opened.clears))
         if isinstance(task, DatasetTask) and not places:
             places.append(Version(medium="remote", task_id=task.id, name=task.parameters.get("table", "")))
-        return [self.now(each, context) for each in places]
+        return [self.now(each, context) for each in (*places, *other_inputs(task, context))]
 
     def now(self, version: Version, context: PluginContext) -> Version:
         """What is absent or empty has no revision."""
@@ -92,6 +93,20 @@ def _sha256(path: Path, revision: str, stop: Cancellation) -> str:
             stop.check()
             digest.update(piece)
         return digest.hexdigest() if file_revision(os.fstat(file.fileno())) == revision else ""
+
+
+def other_inputs(task: Task, context: PluginContext) -> list[Version]:
+    """Of a custom task, as it would find them now, and without revisions."""
+    if isinstance(task, CustomTask):
+        with suppress(SericinError):  # a parameter may get its value only in the run
+            found = dict.fromkeys(TASKS[task.type].build(task.parameters, context).other_inputs())
+            return [
+                Version(
+                    medium=medium, task_id=task.id, name=graph_iri(name).value if medium == "graph" and name else name
+                )
+                for medium, name in found
+            ]
+    return []
 
 
 def file_names(task: Task) -> Iterator[str]:
