@@ -43,6 +43,11 @@ def writer_name(project_id: str, task_id: str) -> str:
     return f"{project_id}/{task_id}"
 
 
+def absorber_name(project_id: str, task_id: str) -> str:
+    """Unlike the task's `writer_name`, so that not even a run of that task clears what was pushed through it."""
+    return f"{writer_name(project_id, task_id)} (pushed records)"
+
+
 def saved_output(entry: Entry, writes: Sequence[GraphWrite], outputs: Path) -> Path | None:
     """The one that `plan_output` can compare these writes with."""
     clear = any(write.clear for write in writes)

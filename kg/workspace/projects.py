@@ -22,7 +22,7 @@ from sericin.kg.model.tasks import DatasetTask
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.store.database import sync
 from sericin.kg.store.graphs import GraphEdit, GraphStore
-from sericin.kg.store.outputs import writer_name
+from sericin.kg.store.outputs import absorber_name, writer_name
 from sericin.kg.workspace.credentials import missing_credentials, with_credentials
 from sericin.kg.workspace.files import ProjectFiles
 from sericin.kg.workspace.folder import WorkspaceFolder
@@ -175,7 +175,8 @@ class Projects:
         self._announce(project.id, project)
         for task_id in old.tasks.keys() - project.tasks.keys():
             shutil.rmtree(self._collected / folder / task_id, ignore_errors=True)
-        if removed := {writer_name(project.id, each) for each in changed if each not in project.tasks}:
+        gone = [each for each in changed if each not in project.tasks]
+        if removed := {name(project.id, each) for each in gone for name in (writer_name, absorber_name)}:
             self._store.forget_writers(removed.__contains__)
         return project
 

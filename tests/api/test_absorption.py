@@ -11,6 +11,7 @@ import pytest
 
 from sericin.kg.model.names import RDF_TYPE
 from tests.driver import TOKEN, Server, apply, complex_rule, direct, nested, ok, rules
+from tests.workflows.support import chain, draw, failure
 
 EX = "https://example.org/"
 CUSTOMER = EX + "customer/{id}"
@@ -259,7 +260,19 @@ def test_no_run_clears_what_was_pushed(space):
     assert "Post records to /ws/absorb" in project.attempt("put").text
     project.transform("load", project.source("rows.csv", "id\n9\n"), rules(CUSTOMER, types=[EX + "C"]), output="graph")
     assert f"{project.id}/put" in project.attempt("load").text
+    draw(project, *chain("rows", "put", "graph"))
+    assert "pushed records" in failure(project)
     assert space.triples() == {("customer/1", "a", "Customer")}
+
+
+def test_a_pushed_triple_leads_to_its_rule(space):
+    space.mapping("call", "id:String,name:String", rules(CUSTOMER, direct("name", EX + "called") | {"id": "called"}))
+    ok(space.push("call", id="1", name="Acme"))
+    triple = f'<{EX}customer/1> <{EX}called> "Acme"'
+    (origin,) = ok(space.http.get("/api/workspace/origin", params={"triple": triple, "graph": space.graph})).json()
+    assert (origin["task"], origin["rule"], origin["run"]) == ("call", "called", None)
+    assert [each["task"] for each in origin["sources"]] == ["callInput"]
+    assert not ok(space.http.get(f"{space.project.path}/tasks/call/staleness")).json()["stale"]
 
 
 def test_a_bad_request_harms_none_that_shares_its_commit(project):

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from sericin.kg.model.errors import BusyError, InvalidInputError, SericinError
 from sericin.kg.store.graphs import GraphStore
-from sericin.kg.store.outputs import writer_name
+from sericin.kg.store.outputs import absorber_name
 from sericin.kg.store.service import SparqlService
 from sericin.kg.store.upserts import Item, ItemConflictError, Upserts
 from sericin.kg.workers.pool import WorkerPool
@@ -149,6 +149,6 @@ class Absorption:
                     mappings.update(mapping for mapping, _ in request.records)
                 except ItemConflictError as error:
                     outcomes[position] = request.refusal(error, error.item)
-            writers = [(each.graph, writer_name(each.space, each.task.id)) for each in mappings]
+            writers = [(each.graph, absorber_name(each.space, each.task.id)) for each in mappings]
             store.apply(upserts.patch(), writers)
             return outcomes
