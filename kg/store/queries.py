@@ -132,14 +132,10 @@ def dump_graph(
 
 
 def _merged(store: Store, graphs: Sequence[Graph]) -> Iterator[Triple]:
-    """Each triple once, in constant memory."""
-    earlier: set[object] = set()
-    for graph in graphs:
-        for quad in store.quads_for_pattern(None, None, None, graph):
-            holders = store.quads_for_pattern(quad.subject, quad.predicate, quad.object) if earlier else ()
-            if earlier.isdisjoint(held.graph_name for held in holders):
-                yield quad.triple
-        earlier.add(graph)
+    """Of named graphs: each triple once, without keeping those already seen."""
+    for position, graph in enumerate(graphs):
+        unseen = f"CONSTRUCT {{ ?s ?p ?o }} {{ GRAPH {graph} {{ ?s ?p ?o }} FILTER NOT EXISTS {{ ?s ?p ?o }} }}"
+        yield from cast("QueryTriples", store.query(unseen, default_graph=[*graphs[:position]]))
 
 
 def dump_data_graphs(snapshot: Path, media_type: str, headers_only: bool) -> Chunk:
