@@ -17,6 +17,7 @@ from sericin.kg.model.errors import InvalidInputError, did_you_mean
 from sericin.kg.operators.xsd_dates import XSD_FORMS
 from sericin.kg.plugins.context import PluginContext
 
+NO_DATA = "it holds no data, so its transform does not run. Post records to /ws/absorb."
 ABSORB = "absorb"
 
 type Record = Mapping[str, str | None]  # the parameters that were sent, as rules see them
@@ -137,7 +138,7 @@ class AbsorbDataset(TableDataset):
     def _rows(self, columns: Sequence[int], limit: int | None) -> Iterator[Rows]:
         # No rows would be a result, with which a run could clear the graph.
         if self.records is None:
-            raise InvalidInputError("it holds no data, so its transform does not run. Post records to /ws/absorb.")
+            raise InvalidInputError(NO_DATA)
         names = list(self.parameters)
         cells = {names[at]: [record.get(names[at]) for record in self.records] for at in columns}
         yield Rows(pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String)))

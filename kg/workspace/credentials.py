@@ -15,9 +15,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
-from typing import Any
 
-from sericin.kg.datasets.dataset import DATASETS
 from sericin.kg.guards.credential_patterns import (
     ENCRYPTED,
     MASK,
@@ -32,15 +30,12 @@ from sericin.kg.guards.credential_patterns import (
     outside_references,
     replaced,
 )
-from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.inputs import Parameters
 from sericin.kg.model.plugin_uses import PluginUse, plugin_uses, with_parameters
 from sericin.kg.model.project import Project, Variable
 from sericin.kg.model.tasks import CustomTask, DatasetTask, LinkingTask, Selection, Task, TransformTask, UnloadedTask
-from sericin.kg.operators.transformer import TRANSFORMERS
 from sericin.kg.plugins.parameters import Password
-from sericin.kg.plugins.registry import Registry
-from sericin.kg.tasks.task import TASKS
+from sericin.kg.workspace.plugin_registries import parameters_of
 from sericin.kg.workspace.secrets import Secrets
 
 __all__ = [
@@ -52,7 +47,6 @@ __all__ = [
     "without_task",
 ]
 
-_REGISTRIES: Mapping[str, Registry[Any]] = {"dataset": DATASETS, "custom": TASKS, "transformer": TRANSFORMERS}
 _REFERENCE = re.compile(r"""\bproject\b(?:\s*\.\s*(\w+)|\s*\[\s*["'](\w+)["']\s*\])?""")
 _EXPRESSION = re.compile(r"\{[{%](.*?)(?:[%}]\}|\Z)", re.DOTALL)
 
@@ -292,9 +286,5 @@ class _TaskScan:
 
 def _secret_parameters(use: PluginUse) -> Callable[[str], bool]:
     """A declared parameter is secret if it is a `Password`. Of any other, only the name can tell."""
-    try:
-        declared = _REGISTRIES[use.kind][use.plugin_id].parameters_for(use.parameters)
-    except KeyError, InvalidInputError:
-        declared = ()
-    passwords = {parameter.id: parameter.annotation is Password for parameter in declared}
+    passwords = {parameter.id: parameter.annotation is Password for parameter in parameters_of(use)}
     return lambda name: passwords[name] if name in passwords else is_secret_name(name)

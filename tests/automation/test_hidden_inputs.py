@@ -5,7 +5,7 @@ import pytest
 from tests.automation.scenes import get
 from tests.driver import ok
 from tests.tasks.services import serving_http
-from tests.workflows.support import chain, custom, draw, node, run
+from tests.workflows.support import chain, copying, custom, draw, node, run
 
 
 def reasons(project):
@@ -74,6 +74,14 @@ def test_a_nested_workflow_has_run_with_the_outer_one(project):
     assert not reasons(project)
     project.upload("a.csv", "id\n22\n")
     assert reasons(project) == ["The file 'a.csv' has changed."]
+
+
+def test_a_step_after_an_early_end_has_not_run(project):
+    custom(project, "stop", "CancelWorkflow")
+    copying(project, "copy", "id")
+    draw(project, *chain(project.source("in.csv", "id\n"), "stop", "copy"))
+    run(project)
+    assert get(project, "tasks/copy/staleness")["reasons"] == ["It has not run yet."]
 
 
 def test_a_web_request_is_unchecked(project):

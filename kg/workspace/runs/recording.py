@@ -99,6 +99,7 @@ class Recorder:
             )
         summary = replace(
             record.summary,
+            step_ids=_reached(record.summary.step_ids, success) if success else record.summary.step_ids,
             state=state_after(error),
             result=success.summary if success else "",
             error=str(error or ""),
@@ -150,6 +151,12 @@ class Recorder:
         known = {(each.medium, each.name) for each in record.outputs}
         for medium, name in (each for each in dict.fromkeys(written) if each not in known):
             yield self._versions.now(Version(medium=medium, task_id=record.summary.task_id, name=name), context)
+
+
+def _reached(step_ids: Iterable[str], report: RunReport) -> tuple[str, ...]:
+    """A workflow may end early, and still succeed."""
+    ran = {step.task_id for step in steps_of(report)}
+    return tuple(each for each in step_ids if each in ran)
 
 
 def _tasks(project: Project, ids: Iterable[str]) -> list[Task]:

@@ -2,14 +2,13 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
-from sericin.kg.datasets.dataset import DATASETS, open_dataset
+from sericin.kg.datasets.dataset import open_dataset
 from sericin.kg.datasets.rdf.graphs import GraphDataset, is_graph
 from sericin.kg.formats import rdf
 from sericin.kg.formats.rdf.nodes import VOCABULARY
@@ -20,16 +19,14 @@ from sericin.kg.model.plugin_uses import plugin_uses
 from sericin.kg.model.project import Project
 from sericin.kg.model.runs import Version
 from sericin.kg.model.tasks import CustomTask, DatasetTask, Task
-from sericin.kg.operators.transformer import TRANSFORMERS
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import FileName
-from sericin.kg.plugins.registry import Registry
 from sericin.kg.store.graphs import GraphStore
 from sericin.kg.store.patches import graph_iri
 from sericin.kg.tasks.task import TASKS
 from sericin.kg.workers.cancellation import Cancellation
+from sericin.kg.workspace.plugin_registries import parameters_of
 
-_REGISTRIES: Mapping[str, Registry[Any]] = {"dataset": DATASETS, "custom": TASKS, "transformer": TRANSFORMERS}
 _PIECE_BYTES = 8 << 20
 _REMEMBERED = 4096
 # What editors and people note beside a task has no effect on its output.
@@ -111,10 +108,8 @@ def other_inputs(task: Task, context: PluginContext) -> list[Version]:
 
 def file_names(task: Task) -> Iterator[str]:
     for use in plugin_uses(task):
-        if use.parameters and (registry := _REGISTRIES.get(use.kind)):
-            parameters = (
-                each for each in registry[use.plugin_id].parameters_for(use.parameters) if each.annotation is FileName
-            )
+        if use.parameters:
+            parameters = (each for each in parameters_of(use) if each.annotation is FileName)
             yield from filter(None, (use.parameters.get(each.id) for each in parameters))
 
 

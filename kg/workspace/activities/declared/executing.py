@@ -2,8 +2,10 @@
 
 from typing import Annotated
 
+from sericin.kg.datasets.absorb import NO_DATA
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.reports import RunReport
+from sericin.kg.workspace.absorption.mappings import is_mapping
 from sericin.kg.workspace.activities import Run, activity
 
 
@@ -17,6 +19,9 @@ def execute_transform(
     run: Run, *, limit: Annotated[int | None, "Map at most this many entities, and clear nothing."] = None
 ) -> RunReport:
     """Maps the source's entities, and writes them to the task's output."""
+    project = run.workspace.projects.get(run.project_id)
+    if is_mapping(task := project.task(run.task_id), project):
+        raise InvalidInputError(f"Dataset '{task.selection.input_id}': {NO_DATA}")
     return run.workspace.runner.run(
         run.project_id, run.task_id, limit, run.progress, run.cancellation, run.request.variables
     )
