@@ -9,6 +9,7 @@ from itertools import groupby
 import polars as pl
 from pyoxigraph import Literal, NamedNode
 
+from sericin.kg.datasets.rdf.plain_literals import PLAIN_LITERAL, texts_and_tags
 from sericin.kg.frames.iris import form_encoded
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.mapping import ValueKind, ValueType
@@ -81,6 +82,9 @@ def terms(values: pl.Series, value_type: ValueType) -> Pieces:
             return nodes(values)
         case "BlankNode":
             return blank_nodes(values)
+        case "Custom" if value_type.datatype == PLAIN_LITERAL:
+            texts, tags = texts_and_tags(values)
+            return '"', escaped(texts), '"', tags
         case "AnyDate" | "AnyDateTime":
             names = (pl.when(values.str.contains(form)).then(pl.lit(name)) for name, form in XSD_FORMS.items())
             return '"', values, f'"^^<{XSD}', pl.select(pl.coalesce(names)).to_series(), ">"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from sericin.kg.datasets.rdf.ntriples import check_schema
+from sericin.kg.datasets.rdf.plain_literals import PLAIN_LITERAL
 from sericin.kg.datasets.rdf.terms import is_iri, literal_suffix
 from sericin.kg.model.inputs import PathInput
 from sericin.kg.model.mapping import ValueType
@@ -90,6 +91,8 @@ def _kind_of_type(value_type: ValueType) -> str:
         case "BlankNode":
             return "sh:nodeKind sh:BlankNode"
         case "AnyDate" | "AnyDateTime":
+            return "sh:nodeKind sh:Literal"
+        case "Custom" if value_type.datatype == PLAIN_LITERAL:
             return "sh:nodeKind sh:Literal"
         case "Language":
             return f'sh:languageIn ( "{value_type.language}" )'

@@ -47,8 +47,11 @@ class Reading:
             if limit is not None and not (limit := limit - len(nodes)):
                 return
         for (base, path), has_matched in self._has_matched.items():
-            if not has_matched:
+            if not (has_matched or self._may_be_absent(path)):
                 self._warn(base, path, is_selection=(base, path) == ((), selected))
+
+    def _may_be_absent(self, path: Path) -> bool:
+        return False
 
     def _plan(self, needs: Needs, reach: Reach, shape: Shape) -> None:
         for route in [*map(self._syntax.route, shape.paths), *[_OWN_URI] * shape.with_uris]:

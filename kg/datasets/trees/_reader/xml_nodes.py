@@ -162,37 +162,51 @@ def _rows(
     def first_space(offsets: Integers) -> Integers:
         return spaces[np.searchsorted(spaces, offsets)]
 
+    whole = pl.Series([text.pending])
     elements = np.flatnonzero(is_element)
     name_ends = np.minimum(first_space(starts[elements]), (ends - 1 - is_empty)[elements])
-    element_names = slices(text.pending, starts[elements] + 1, name_ends)
-    element_texts = slices(text.pending, ends[elements], np.where(opens, text_ends, ends)[elements])
+    element_names = _local_names(whole, starts[elements] + 1, name_ends)
 
-    attribute_names = slices(text.pending, first_space(markup.attribute_starts), markup.opening_quotes)
+    attribute_names = slices(whole, first_space(markup.attribute_starts), markup.opening_quotes)
     attribute_names = attribute_names.str.strip_chars(" \t\n=")
     is_attribute = (attribute_names != "xmlns") & ~attribute_names.str.starts_with("xmlns:")
     attributes = np.flatnonzero(is_attribute.to_numpy())
     owners, quotes = markup.attribute_owners[attributes], markup.opening_quotes[attributes]
-    values = slices(text.pending, quotes + 1, markup.closing_quotes[attributes])
-    values = changed(values, values.str.contains("[\t\n]"), lambda spread: spread.str.replace_all("[\t\n]", " "))
+    attribute_names = attribute_names.gather(attributes)
+    is_prefixed = attribute_names.str.contains(":", literal=True)
+    attribute_names = changed(attribute_names, is_prefixed, lambda prefixed: prefixed.str.replace(".*:", ""))
 
     has_tail = ~opens if with_mixed_text else ~(is_element | is_end_tag)
     tails = np.flatnonzero(has_tail & (text_ends > ends) & (depths_after > 0))
-    texts = pl.concat([element_texts, values, slices(text.pending, ends[tails], text_ends[tails])])
-    if b"&" in text.pending:
-        texts = changed(texts, texts.str.contains("&", literal=True), _with_references_resolved)
     cdata = np.flatnonzero((second == ord("!")) & (data[starts + 2] == ord("[")))
-    texts = texts.append(slices(text.pending, starts[cdata] + len(_CDATA), ends[cdata] - len(b"]]>")))
-    names = pl.concat([element_names, attribute_names.gather(attributes)])
-    names = changed(names, names.str.contains(":", literal=True), lambda prefixed: prefixed.str.replace(".*:", ""))
-    names = names.extend_constant(None, len(tails) + len(cdata))
+    names = pl.concat([element_names, attribute_names]).extend_constant(None, len(tails) + len(cdata))
 
     order = np.argsort(np.concatenate([starts[elements], quotes, ends[tails] - 1, starts[cdata]]), kind="stable")
     counts = [len(elements), len(attributes), len(tails) + len(cdata)]
-    kinds = np.repeat(np.array([Kind.ELEMENT, Kind.ATTRIBUTE, Kind.TEXT], np.uint8), counts)
+    kinds = np.repeat(np.array([Kind.ELEMENT, Kind.ATTRIBUTE, Kind.TEXT], np.uint8), counts)[order]
+    firsts = np.concatenate([ends[elements], quotes + 1, ends[tails], starts[cdata] + len(_CDATA)])
+    own_ends, value_ends = np.where(opens, text_ends, ends)[elements], markup.closing_quotes[attributes]
+    lasts = np.concatenate([own_ends, value_ends, text_ends[tails], ends[cdata] - len(b"]]>")])
+    texts = slices(whole, firsts[order], lasts[order])
+    values = np.flatnonzero(kinds == Kind.ATTRIBUTE)
+    if len(spread := values[texts.gather(values).str.contains("[\t\n]").to_numpy()]):
+        texts = texts.scatter(spread, texts.gather(spread).str.replace_all("[\t\n]", " "))
+    if b"&" in text.pending:
+        is_markup = pl.Series(order < len(order) - len(cdata))
+        texts = changed(texts, texts.str.contains("&", literal=True) & is_markup, _with_references_resolved)
+
     levels = np.concatenate([depths[elements], depths[owners] + 1, depths_after[tails] + 1, depths[cdata] + 1])
     places = ends[np.concatenate([elements, owners, tails, cdata])]
-    rows = text.rows(levels[order], kinds[order], names.gather(order), texts.gather(order), places[order])
+    rows = text.rows(levels[order], kinds, names.gather(order), texts, places[order])
     return rows, int(depths_after[-1])
+
+
+def _local_names(whole: pl.Series, starts: Integers, ends: Integers) -> pl.Series:
+    names = slices(whole, starts, ends)
+    colons = names.str.find(":", literal=True)
+    if colons.null_count() == len(colons):
+        return names
+    return slices(whole, starts + (colons + 1).fill_null(0).to_numpy(), ends)
 
 
 def _with_references_resolved(texts: pl.Series) -> pl.Series:

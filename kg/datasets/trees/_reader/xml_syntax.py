@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from sericin.kg.datasets.files import Member, instance_prefix
+from sericin.kg.datasets.rdf.plain_literals import tagged
 from sericin.kg.datasets.trees._reader.moves import URI, Child, Descendants, Moves
 from sericin.kg.datasets.trees._reader.strings import changed, joined, kept
 from sericin.kg.datasets.trees._reader.syntax import COLUMN_READINGS, Syntax
@@ -19,7 +20,7 @@ _UNDERSCORE = "%5F"  # an element named _, since the step _ means any element
 class XmlSyntax(Syntax):
     placed_readings = frozenset({"#line", "#column", "#id", URI})
     shallow_readings = placed_readings | {*COLUMN_READINGS, "#tag"}
-    readings = shallow_readings - {URI} | {"#text", "#value"}
+    readings = shallow_readings - {URI} | {"#text", "#value", "#tagged"}
     ids_are_places = True
 
     def rows(self, member: Member, with_places: bool) -> Iterator[pl.DataFrame]:
@@ -50,6 +51,9 @@ class XmlSyntax(Syntax):
             return changed(tree.get("name", nodes), is_attribute, lambda names: "attr_" + names)
         if reading == "#text":
             return self.texts(tree, nodes)
+        if reading == "#tagged":
+            texts = self.texts(tree, nodes)
+            return kept(tagged(texts, _languages(tree, nodes)), texts.str.contains(r"[^ \t\r\n]").to_numpy())
         has_value = ~_has_child(tree, nodes, Kind.ELEMENT)
         if reading == "#value":
             has_value |= _has_own_text(tree, nodes)
@@ -66,6 +70,18 @@ class XmlSyntax(Syntax):
     def traits(self, tree: Tree, nodes: Integers) -> tuple[Mask, Mask]:
         has_paths = _has_child(tree, nodes, Kind.ELEMENT) | _has_child(tree, nodes, Kind.ATTRIBUTE)
         return _has_own_text(tree, nodes), has_paths
+
+
+def _languages(tree: Tree, nodes: Integers) -> pl.Series | None:
+    """The attribute `lang` of each node, or of its nearest ancestor that has one. None if the tree has none."""
+    attributes = np.flatnonzero(tree.kind == Kind.ATTRIBUTE)
+    if not len(attributes := attributes[(tree.get("name", attributes) == "lang").to_numpy()]):
+        return None
+    stated = np.full(tree.rows.height + 1, -1)  # the last entry serves the parent -1
+    stated[tree.parent[attributes]] = attributes
+    while (goes_up := (nodes >= 0) & (stated[nodes] < 0)).any():
+        nodes = np.where(goes_up, tree.parent[nodes], nodes)
+    return kept(tree.get("text", np.maximum(stated[nodes], 0)), stated[nodes] >= 0)
 
 
 def _has_child(tree: Tree, nodes: Integers, kind: Kind) -> Mask:
