@@ -6,6 +6,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from sericin.kg.datasets.collectors.receipts import delivered
 from sericin.kg.datasets.dataset import StagedFile, Staging
 from sericin.kg.formats.archives import open_archive
 from sericin.kg.guards.files import check_file_name
@@ -44,7 +45,7 @@ def run(
     with open_archive(as_path(project)) as found, scratch_folder(folder) as scratch:
         archived, task_id = find_task(found, task)
         context, graphs = prepared(archived, sources, settings, variables, scratch)
-        context = replace(context, collected=folder / ".harvest" / context.project.id)
+        context = replace(context, collected=folder / ".harvest" / context.project.id, commits_later=True)
         swapped = ", ".join(f"{name}={each}" for name, each in sources.items() if isinstance(each, str | PathLike))
         with located(f"With {swapped}") if swapped else nullcontext():
             report, files = run_task(context, task_id, graphs, Staging(scratch, destination=folder), progress)
@@ -53,7 +54,7 @@ def run(
             target.parent.mkdir(parents=True, exist_ok=True)
             path.replace(target)
     warn(report.notices)
-    return replace(report, files=list(map(str, written)))
+    return replace(delivered(context, report), files=list(map(str, written)))
 
 
 def run_task(

@@ -26,6 +26,7 @@ class PluginContext:
     execution_variables: dict[str, str] = field(default_factory=dict)  # likewise shared; templates read them
     harvests: list[HarvestReport] = field(default_factory=list)  # likewise; a run harvests each collector once
     collected: Path | None = None  # where the project's collectors keep their records; without it, nothing is kept
+    commits_later: bool = False  # so a harvest does not count as delivered when it has been read
     is_preview: bool = False  # somebody is waiting, and nothing may change
     show_status: Callable[[str], None] | None = None  # set where the run executes, for a step that takes long
 

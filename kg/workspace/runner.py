@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Concatenate
 
+from sericin.kg.datasets.collectors.receipts import delivered
 from sericin.kg.datasets.dataset import Staging, open_dataset
 from sericin.kg.datasets.rdf.graphs import GraphDataset, is_graph
 from sericin.kg.model.project import Project
@@ -94,7 +95,7 @@ class Runner:
             progress(*update)
 
         context = replace(self._projects.context(project_id), execution_variables=dict(variables or {}))
-        context = replace(context, project=with_execution_variables(context, task_id))
+        context = replace(context, project=with_execution_variables(context, task_id), commits_later=True)
         check_all_credentials(context.project, task_id)
         if limit is None:
             self._check_clearing(context, task_id)
@@ -107,7 +108,7 @@ class Runner:
                 result = self._workers.submit(execute, *arguments, on_progress=on_progress).result(cancellation)
             cancellation.check()
             progress(None, f"Writing {result.report.count:,} {result.report.unit}")
-            return commit(StagedRun.of(project_id, result), cancellation)
+            return delivered(context, commit(StagedRun.of(project_id, result), cancellation))
 
     def run_workflow(
         self,
@@ -136,7 +137,7 @@ class Runner:
         committing = self.committing(context.project, (node.task.id for node in written), cancellation)
         with committing as commit, self._folder.scratch() as scratch, journal.owning_up(), drafting as base:
             commit = replace(commit, base=base, companions=writers)
-            context = replace(context, snapshot=base.snapshot if base else None)
+            context = replace(context, snapshot=base.snapshot if base else None, commits_later=True)
             arguments = (context, task_id, Staging(scratch), report_progress, base.outputs if base else None)
             run = self._workers.submit(execute_workflow, *arguments, on_progress=journal.note).result(cancellation)
             cancellation.check()
@@ -145,7 +146,7 @@ class Runner:
             for sink_id, name in sinks.items():
                 if results and (path := files.pop(name, None)):
                     path.move(results / sink_id)
-            return commit(replace(run, files=files), cancellation)
+            return delivered(context, commit(replace(run, files=files), cancellation))
 
     @contextmanager
     def committing(self, project: Project, written: Iterable[str], cancellation: Cancellation) -> Iterator[Commit]:

@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -41,6 +42,22 @@ def counts(report):
     return [harvest[name] for name in ("added", "changed", "removed", "invalid")]
 
 
+def scheduled_run(project, activity):
+    """The report of the run that an hourly schedule starts a moment from now."""
+
+    def status():
+        return project.http.get(f"{activity}/status").json()
+
+    before = status().get("startTime")
+    hourly = {"task": "flow", "interval": "PT1H", "startTime": (datetime.now(UTC) + timedelta(seconds=2)).isoformat()}
+    ok(project.put("hourly", {"taskType": "CustomTask", "type": "Scheduler", "parameters": hourly}))
+    deadline = time.monotonic() + 60
+    while (now := status()).get("startTime") == before or now["isRunning"]:
+        assert time.monotonic() < deadline, now
+        time.sleep(0.1)
+    return project.http.get(f"{activity}/value", headers=JSON).json()
+
+
 def test_harvest_on_a_schedule(tmp_path, web):
     repository, faults = Repository(), []
     web.answer = lambda request: faults.pop() if faults else repository(request)
@@ -63,11 +80,8 @@ def test_harvest_on_a_schedule(tmp_path, web):
             "operators": [{"id": "map", "task": "map", "inputs": ["source"], "outputs": ["graph"]}],
         }
         ok(project.put("flow", {"taskType": "Workflow", **nodes}))
-        hourly = {"task": "flow", "interval": "PT1H"}
-        ok(project.put("hourly", {"taskType": "CustomTask", "type": "Scheduler", "parameters": hourly}))
         flow = f"{project.path}/tasks/flow/activities/ExecuteDefaultWorkflow"
-        ok(server.http.post(f"{flow}/startBlocking"))
-        assert counts(server.http.get(f"{flow}/value", headers=JSON).json()) == [25, 0, 0, 0]
+        assert counts(scheduled_run(project, flow)) == [25, 0, 0, 0]
         assert titles(server, graph) == (first := titles_at(repository))
 
     repository.put(25, "New")
@@ -79,8 +93,7 @@ def test_harvest_on_a_schedule(tmp_path, web):
         assert "it is a web page" in server.http.post(f"{flow}/startBlocking").text
         assert titles(server, graph) == first
         faults[:] = [Reply(status=503, headers={"Retry-After": 0})]
-        ok(server.http.post(f"{flow}/startBlocking"))
-        assert counts(server.http.get(f"{flow}/value", headers=JSON).json()) == [1, 1, 1, 0]
+        assert counts(scheduled_run(Project(server, "library"), flow)) == [1, 1, 1, 0]
         assert titles(server, graph) == titles_at(repository)
         assert len(server.graph(graph)) == 2 * 25
         assert all("from" in each for each in web.asked("ListRecords"))
@@ -181,3 +194,21 @@ def test_built_in_mappings(server, web, protocol, mapping, fact):
     assert mapping != "datacite" or rows[0][0] == "https://doi.org/10.1234/tides"
     assert mapping in [each["name"] for each in server.http.get("/collectors/mappings").json()]
     assert protocol in [each["id"] for each in server.http.get("/collectors/protocols").json()]
+
+
+def test_changes_are_reported_until_a_run_succeeds(server, web):
+    web.answer = repository = Repository(3)
+    project = server.project("undelivered")
+    project.dataset("source", "collector", baseUrl=web.url)
+    mapped(project, "oai_dc")
+    report = project.run("map")
+    assert (counts(report), report["warnings"]) == ([3, 0, 0, 0], [])
+    repository.put(3, "New")
+    repository.put(0, "Changed")
+    del repository.records["oai:x:1"]
+    strict = rules("urn:x:{header/identifier}", direct("metadata/dc/title", DC + "date", "Year"))
+    project.dataset("years", "file", file="years.nt")
+    project.transform("strict", "source", strict, output="years", abortIfErrorsOccur=True)
+    assert "not a valid Year" in project.attempt("strict").text
+    assert counts(project.run("map")) == [1, 1, 1, 0]
+    assert counts(project.run("map")) == [0, 0, 0, 0]

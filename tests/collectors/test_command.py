@@ -3,7 +3,7 @@ import subprocess
 import threading
 import time
 
-from pyoxigraph import RdfFormat
+from pyoxigraph import Literal, RdfFormat, parse
 
 from tests.cli.command import refusal, sericin
 from tests.collectors.sources import DC, HTML_ERROR, Repository, oai_page, oai_record
@@ -21,6 +21,24 @@ def test_a_url_alone_gives_a_subject_for_each_live_record(web, tmp_path):
     assert "it is a web page" in refusal("harvest", web.url, "-o", tmp_path / "out.ttl", "--param", "retries=0")
     assert triples((tmp_path / "out.ttl").read_bytes(), RdfFormat.TURTLE) == found
     assert "Did you mean 'set'?" in refusal("harvest", web.url, "-o", tmp_path / "out.ttl", "--param", "sets=a")
+
+
+def test_dublin_core_keeps_its_languages(web, tmp_path):
+    titles = {
+        '<title xml:lang="de">Gezeiten</title>': Literal("Gezeiten", language="de"),
+        '<title xml:lang="en_US">Tides @ sea</title>': Literal("Tides @ sea", language="en-us"),
+        '<title xml:lang="zh-Hant-TW-x-old">"潮"</title>': Literal('"潮"', language="zh-hant-tw"),
+        '<title xml:lang="*">me@de</title>': Literal("me@de"),
+        '<title xml:lang="">ends in @</title>': Literal("ends in @"),
+        "<title>Les <i>marées</i> hautes</title>": Literal("Les marées hautes", language="fr"),
+        "<title> </title>": None,
+    }
+    record = f'<header><identifier>\n oai:x:a\n</identifier></header><metadata><dc xml:lang="fr">{"".join(titles)}</dc>'
+    web.answer = lambda _: oai_page(f"<record>{record}</metadata></record>")
+    sericin("harvest", web.url, "-o", tmp_path / "out.nt")
+    found = [each for each in parse(path=tmp_path / "out.nt") if each.predicate.value == DC + "title"]
+    assert [each.object for each in found] == list(filter(None, titles.values()))
+    assert {each.subject.value for each in found} == {"oai:x:a"}
 
 
 def test_a_killed_harvest_goes_on_where_it_was(web, tmp_path):

@@ -118,7 +118,7 @@ def test_reported_deletions_need_no_listing_and_the_mark_waits_for_success(web, 
     pages.faults = {"a": [NOTHING]}
     assert len(source.by_id(TITLE)) == 2
     marks = [each["from"] for each in web.asked("ListRecords") if "from" in each]
-    assert marks == ["2024-03-01", "2024-03-01", "2024-05-05"]
+    assert marks == ["2024-02-29", "2024-02-29", "2024-05-04"]
     assert not web.asked("ListIdentifiers")
 
 
@@ -230,7 +230,9 @@ def test_runs_take_turns_and_each_reads_its_own_harvest(web, collector):
     sources = [collector("oai", web.url) for _ in range(3)]
     with ThreadPoolExecutor() as pool:
         assert list(pool.map(lambda each: each.by_id(TITLE), sources)) == [titles(repository)] * 3
-    assert sorted(each.counts[0] for each in sources) == [0, 0, 25]
+    assert [each for each in web.asked("ListRecords") if not {"from", "resumptionToken"} & set(each)] == [
+        {"verb": "ListRecords", "metadataPrefix": "oai_dc"}
+    ]
     assert not any(overlaps)
 
     slow_reader = sources[0].open().records()

@@ -118,3 +118,13 @@ def test_credentials_stay_with_their_host_and_addresses_are_checked(web, collect
     web.answer = {}
     source.change(resultSizeValue="4")
     assert source.failure() == f"{web.url}: it answered 404 Not Found."
+
+
+@pytest.mark.parametrize("kind", ["deep-cursor", "next-url", "link-header"])
+@pytest.mark.parametrize("status", [400, 404])
+def test_a_page_that_the_server_has_named_must_be_there(web, collector, kind, status):
+    web.answer = api = Api(5, most=2)
+    source = collector("rest_json2xml", web.url, resumptionType=kind, **BASE, **TYPES[kind])
+    assert len(source.read("header/recordIdentifier")) == 5
+    web.requests, web.answer = [], lambda request: api(request) if len(web.requests) == 1 else Reply(status=status)
+    assert str(status) in source.failure()

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
+from functools import partial
 from hashlib import sha256
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -18,7 +19,7 @@ from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import Named, Parameter, Password
 
 if TYPE_CHECKING:
-    from sericin.kg.datasets.collectors._parts.ledger import Ledger
+    from sericin.kg.datasets.collectors._parts.ledger import Ledger, Onlooker
 
 PREFIX_LENGTH = 12
 _SAMPLE = 100  # records for a listing of paths, before the first harvest
@@ -100,10 +101,14 @@ class Collector(Dataset):
         return PROTOCOLS[values.get("protocol", "").strip() or "oai"].parameters
 
     def read(self, selection: Selection, shape: Shape, limit: int | None = None) -> Iterator[Entities]:
+        from sericin.kg.datasets.collectors._parts.early_reading import EarlyReading
         from sericin.kg.datasets.collectors._parts.entities import read_entities
 
-        with self._records(limit) as ledger:
-            yield from read_entities(ledger, self._envelope, self._context, self._selected(selection), shape, limit)
+        read = partial(
+            read_entities, envelope=self._envelope, selected=self._selected(selection), shape=shape, limit=limit
+        )
+        with closing(EarlyReading(read, self._context)) as early, self._records(limit, early.offer) as ledger:
+            yield from early.entities(ledger)
 
     def types(self) -> list[str]:
         return ["", *(format_path(each.path) for each in self.paths(Selection(), MAX_STEPS) if each.has_objects)]
@@ -112,7 +117,7 @@ class Collector(Dataset):
         from sericin.kg.datasets.collectors._parts.entities import read_paths
 
         with self._records(sample and min(sample, _SAMPLE)) as ledger:
-            return read_paths(ledger, self._envelope, self._selected(selection), depth, sample)
+            return read_paths(ledger.records, self._envelope, self._selected(selection), depth, sample)
 
     def records(self, limit: int | None = None, *, enveloped: bool = True) -> Iterator[tuple[str, bytes]]:
         """The objIdentifier of each record, and its XML."""
@@ -121,10 +126,10 @@ class Collector(Dataset):
                 name, xml = self._envelope.around(*record)
                 yield name, xml if enveloped else record[-1]
 
-    def _records(self, limit: int | None) -> AbstractContextManager[Ledger]:
+    def _records(self, limit: int | None, onlooker: Onlooker | None = None) -> AbstractContextManager[Ledger]:
         from sericin.kg.datasets.collectors._parts.keeping import records_of
 
-        return records_of(self.source, self._fingerprint, self._context, limit)
+        return records_of(self.source, self._fingerprint, self._context, limit, onlooker)
 
     def _selected(self, selection: Selection) -> Path:
         path = parse_path(selection.type_uri, self._context.project.prefixes)

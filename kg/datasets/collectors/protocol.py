@@ -17,6 +17,7 @@ class Record(NamedTuple):
     identifier: str | None  # None if the source has no names for its records; empty if this one lacks its name
     xml: bytes | None = None  # one well-formed element in UTF-8
     problem: str | None = None
+    key: str | None = None  # what deletions and listings call it, if that is not its identifier
 
 
 PROTOCOLS = Registry[Collect](

@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from sericin.kg.datasets.collectors._parts.envelope import FIELD_NAMES, Envelope, bare
-from sericin.kg.datasets.collectors._parts.ledger import KeptRecord, Ledger
+from sericin.kg.datasets.collectors._parts.ledger import KeptRecord, Records
+from sericin.kg.datasets.collectors.mappings import built_in_paths
 from sericin.kg.datasets.dataset import SourcePath
 from sericin.kg.datasets.files import Member
 from sericin.kg.datasets.trees._reader.moves import URI
@@ -21,7 +22,7 @@ from sericin.kg.datasets.trees._reader.xml_nodes import well_formed_rows
 from sericin.kg.datasets.trees._reader.xml_syntax import XmlSyntax
 from sericin.kg.frames.entities import Entities, Shape
 from sericin.kg.frames.parallel import map_in_order
-from sericin.kg.model.paths import Path, format_path
+from sericin.kg.model.paths import Forward, Path, format_path
 from sericin.kg.plugins.context import PluginContext
 
 URI_PREFIX = "urn:record:"
@@ -32,21 +33,31 @@ _MAY_TOUCH_ENVELOPE = re.compile("|".join([*FIELD_NAMES, r"\*", r"\b_\b", "#text
 
 
 def read_entities(
-    ledger: Ledger, envelope: Envelope, context: PluginContext, selected: Path, shape: Shape, limit: int | None
+    records: Records, context: PluginContext, envelope: Envelope, selected: Path, shape: Shape, limit: int | None
 ) -> Iterator[Entities]:
     steps = " ".join(map(format_path, (selected, *_paths(shape))))
-    syntax = _RecordSyntax(ledger, envelope, bool(_MAY_TOUCH_ENVELOPE.search(steps)), "#" in steps or "[" in steps)
-    return Reading(syntax, _MEMBERS, "", context).entities(selected, shape, limit)
+    syntax = _RecordSyntax(records, envelope, bool(_MAY_TOUCH_ENVELOPE.search(steps)), "#" in steps or "[" in steps)
+    return _RecordReading(syntax, _MEMBERS, "", context).entities(selected, shape, limit)
 
 
-def read_paths(ledger: Ledger, envelope: Envelope, selected: Path, depth: int, sample: int | None) -> list[SourcePath]:
-    return Outline(Documents(_RecordSyntax(ledger, envelope), _MEMBERS), selected, depth, sample).paths()
+def read_paths(
+    records: Records, envelope: Envelope, selected: Path, depth: int, sample: int | None
+) -> list[SourcePath]:
+    return Outline(Documents(_RecordSyntax(records, envelope), _MEMBERS), selected, depth, sample).paths()
 
 
 def _paths(shape: Shape) -> Iterator[Path]:
     yield from shape.paths
     for path, nested in shape.nested:
         yield from (path, *_paths(nested))
+
+
+class _RecordReading(Reading):
+    def _may_be_absent(self, path: Path) -> bool:
+        """Unless no other path finds content either, as when the records have another format."""
+        matched = (each for (_, each), has_matched in self._has_matched.items() if has_matched and each)
+        content = built_in_paths().intersection(each for each in matched if each[0] != Forward("header"))
+        return path in built_in_paths() and bool(content)
 
 
 class _RecordSyntax(XmlSyntax):
@@ -57,14 +68,14 @@ class _RecordSyntax(XmlSyntax):
     readings = XmlSyntax.readings - {"#line", "#column"}
 
     def __init__(
-        self, ledger: Ledger, envelope: Envelope, with_envelope: bool = True, with_mixed_text: bool = True
+        self, records: Records, envelope: Envelope, with_envelope: bool = True, with_mixed_text: bool = True
     ) -> None:
         """Most mappings read neither the envelope nor the text between elements, which are half of all nodes."""
-        self._ledger, self._envelope = ledger, envelope
+        self._records, self._envelope = records, envelope
         self._with_envelope, self._with_mixed_text = with_envelope, with_mixed_text
 
     def rows(self, member: Member, with_places: bool) -> Iterator[pl.DataFrame]:
-        return map_in_order(partial(self._nodes, with_places), _batches(self._ledger.records()))
+        return map_in_order(partial(self._nodes, with_places), _batches(self._records()))
 
     def ids(self, tree: Tree, nodes: Integers) -> tuple[pl.Series, pl.Series]:
         numbers = ("-" + tree.get("number", nodes).cast(pl.String)).replace("-0", "")

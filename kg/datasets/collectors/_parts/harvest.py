@@ -52,7 +52,6 @@ class Harvest:
         self._started = self._shown = time.monotonic()
 
     def run(self) -> None:
-        self.ledger.start()
         with self._opened:
             try:
                 self._source.collect(self)
@@ -125,19 +124,22 @@ class Harvest:
         else:
             self.replace(document, records, version)
 
-    def _row(self, document: Document, key: str | None, xml: bytes | None, problem: str | None) -> Row:
-        key, problem = key and _storable(key), problem and _storable(problem)
+    def _row(
+        self, document: Document, name: str | None, xml: bytes | None, problem: str | None, key: str | None
+    ) -> Row:
+        name, problem = name and _storable(name), problem and _storable(problem)
+        key = key or name
         if xml is None:
             return key or problem or "", None, None, problem, None
         if self.identifier_path:
             identifier = self._find_identifier(parse(xml))
-        elif key is None:
+        elif name is None:
             self.warn(
                 "records are named by their content, so a changed one counts as new. Set metadata_identifier_path."
             )
             identifier = sha256(xml).hexdigest()
         else:
-            identifier = key
+            identifier = name
         if identifier and not identifier.isspace():
             return key or identifier, identifier if key and key != identifier else None, crc32(xml), None, xml
         where = f" at '{self.identifier_path}'" if self.identifier_path else ""

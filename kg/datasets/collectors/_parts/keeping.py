@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from sericin.kg.datasets.collectors._parts.harvest import Harvest, Source
-from sericin.kg.datasets.collectors._parts.ledger import FORMAT, Ledger
+from sericin.kg.datasets.collectors._parts.ledger import FORMAT, Ledger, Onlooker
+from sericin.kg.datasets.collectors.receipts import confirm, undelivered_flag
 from sericin.kg.guards.disk import DiskFullError
 from sericin.kg.plugins.context import PluginContext
 
@@ -17,7 +18,9 @@ _PREVIEW_WAIT_SECONDS = 5
 
 
 @contextmanager
-def records_of(source: Source, fingerprint: str, context: PluginContext, limit: int | None) -> Iterator[Ledger]:
+def records_of(
+    source: Source, fingerprint: str, context: PluginContext, limit: int | None, onlooker: Onlooker | None
+) -> Iterator[Ledger]:
     """`fingerprint` differs for parameters that may give other records."""
     path = context.collected / context.task_id / f"{FORMAT}-{fingerprint}.sqlite" if context.collected else None
     try:
@@ -29,11 +32,13 @@ def records_of(source: Source, fingerprint: str, context: PluginContext, limit: 
                     return
         if context.is_preview or limit is not None or not path:
             with closing(Ledger(None)) as passing:
+                passing.start()
                 _harvest(_impatient(source) if context.is_preview else source, context, passing, limit)
                 yield passing
         else:
-            with closing(_up_to_date(source, context, path)) as harvested:
+            with closing(_up_to_date(source, context, path, onlooker)) as harvested:
                 yield harvested
+            confirm(context, [] if context.commits_later else [context.task_id])
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode != sqlite3.SQLITE_FULL:
             raise
@@ -52,7 +57,7 @@ def _impatient(source: Source) -> Source:
     return replace(source, manners=manners)
 
 
-def _up_to_date(source: Source, context: PluginContext, path: Path) -> Ledger:
+def _up_to_date(source: Source, context: PluginContext, path: Path, onlooker: Onlooker | None) -> Ledger:
     """Runs take turns to harvest. Each then reads what it harvested, whatever the next one does."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (path.parent / "lock").open("w") as lock:
@@ -62,6 +67,9 @@ def _up_to_date(source: Source, context: PluginContext, path: Path) -> Ledger:
         ledger = Ledger(path)
         try:
             if not (ledger.is_complete and any(each.dataset == context.task_id for each in context.harvests)):
+                flag = undelivered_flag(path.parent.parent, context.task_id)
+                ledger.start(onlooker, was_delivered=not flag.exists())
+                flag.touch()
                 _harvest(source, context, ledger, None)
                 for other in path.parent.glob("*.sqlite*"):
                     if not other.name.startswith(path.name):

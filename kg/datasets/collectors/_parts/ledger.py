@@ -2,16 +2,17 @@
 
 A source is made of documents: files, addresses or paged lists. Their records are only ever appended to `found`, each
 batch in one transaction with the cursor that follows it. `current` names the records of the last complete harvest.
-It alone is read, and only `complete` changes it.
+It alone is read, and only `complete` changes it. Changes are counted against `delivered`, which is what `current` was
+when a run last succeeded.
 """
 
 import json
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count
+from itertools import batched, chain, count
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +21,14 @@ from sericin.kg.model.reports import HarvestReport
 
 FORMAT = 1
 RESUMABLE_SECONDS = 3 * 24 * 3600
+_ROWS_PER_STATEMENT = 100
 
 type Cursor = dict[str, Any]  # where a paged list goes on, as JSON
 # The source's name for a record, its identifier if that differs, a checksum, a problem, and the XML.
 type Row = tuple[str, str | None, int | None, str | None, bytes | None]
 type KeptRecord = tuple[str, int, bytes]  # identifier, when it was collected in milliseconds, XML
+type Records = Callable[[], Iterator[KeptRecord]]
+type Onlooker = Callable[[list[KeptRecord]], None]
 
 _SCHEMA = """
 PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000;
@@ -39,6 +43,7 @@ CREATE TABLE IF NOT EXISTS found (
 );
 CREATE INDEX IF NOT EXISTS found_by_content ON found (content);
 CREATE TABLE IF NOT EXISTS current (number INTEGER PRIMARY KEY, identifier TEXT, checksum INTEGER, collected INTEGER);
+CREATE TABLE IF NOT EXISTS delivered (identifier TEXT, checksum INTEGER);
 """
 # Beside max(), SQLite takes the other columns from the row that has the maximum.
 _LIVE = """
@@ -50,12 +55,16 @@ HAVING checksum IS NOT NULL OR problem IS NOT NULL
 # Of the records with one identifier, the last in the source wins.
 _FRESH = """
 CREATE TEMP TABLE fresh AS
-SELECT new.number, identifier, new.checksum, old.checksum AS earlier,
+SELECT new.number, identifier, new.checksum,
        iif(new.checksum = old.checksum, old.collected, new.collected) AS collected
 FROM (
     SELECT max(position << 36 | number), number, identifier, checksum, collected
     FROM live WHERE checksum IS NOT NULL GROUP BY identifier
 ) AS new LEFT JOIN current AS old USING (identifier)
+"""
+_COUNTS = """
+SELECT count(*), count(old.checksum), count(*) FILTER (WHERE old.checksum != fresh.checksum)
+FROM fresh LEFT JOIN delivered AS old USING (identifier)
 """
 # Or a source that fails run after run would fill the disk.
 _DROP_ABANDONED = """
@@ -88,6 +97,7 @@ class Ledger:
         self._run = self._database.execute
         self._database.executescript(_SCHEMA)
         self._harvest = 0
+        self._onlooker: Onlooker | None = None
         self._contents, self._positions = count(time.time_ns()), count()
 
     def close(self) -> None:
@@ -97,6 +107,10 @@ class Ledger:
     def is_complete(self) -> bool:
         """Whether any harvest has ever come to its end."""
         return bool(self._value("SELECT is_complete FROM state"))
+
+    @property
+    def size(self) -> int:
+        return int(self._value("SELECT count(*) FROM current"))
 
     def hold(self) -> None:
         """From now on, harvests of other runs go unseen."""
@@ -108,9 +122,16 @@ class Ledger:
             "SELECT current.identifier, current.collected, xml FROM current CROSS JOIN found USING (number)"
         )
 
-    def start(self) -> None:
-        """Go on with the harvest that was cut short, or begin a new one."""
+    def start(self, onlooker: Onlooker | None = None, *, was_delivered: bool = False) -> None:
+        """Go on with the harvest that was cut short, or begin a new one.
+
+        If nothing is kept yet, `onlooker` gets the records as they are added.
+        """
+        self._onlooker = None if self._value("SELECT EXISTS (SELECT * FROM found)") else onlooker
         with self._transaction():
+            if was_delivered:
+                self._run("DELETE FROM delivered")
+                self._run("INSERT INTO delivered SELECT identifier, checksum FROM current")
             if time.time() - self._value("SELECT touched FROM state") > RESUMABLE_SECONDS:
                 self._end_harvest()
             self._harvest = self._value("SELECT harvest FROM state")
@@ -128,12 +149,20 @@ class Ledger:
         document.draft = (document.content if amending else None) or next(self._contents)
         document.cursor, document.is_done = None, False
 
-    def add(self, document: Document, rows: Iterable[Row], cursor: Cursor | None = None) -> None:
+    def add(self, document: Document, rows: Sequence[Row], cursor: Cursor | None = None) -> None:
         document.cursor = cursor
+        now = time.time_ns() // 10**6
         with self._transaction():
-            insert = f"INSERT INTO found VALUES (NULL, {document.draft}, {time.time_ns() // 10**6}, ?, ?, ?, ?, ?)"
-            self._database.executemany(insert, rows)
+            # Not `executemany`, which gives up the interpreter lock for each row and then has to wait for it.
+            for batch in batched(rows, _ROWS_PER_STATEMENT, strict=False):
+                values = ", ".join(["(?, ?, ?, ?, ?)"] * len(batch))
+                self._run(
+                    f"INSERT INTO found SELECT NULL, ?, ?, * FROM (VALUES {values})",
+                    [document.draft, now, *chain(*batch)],
+                )
             self._save(document)
+        if self._onlooker:
+            self._onlooker([(identifier or key, now, xml) for key, identifier, _, _, xml in rows if xml])
 
     def finish(self, document: Document, version: str | None = None, *, keeping_earlier: bool = False) -> None:
         with self._transaction():
@@ -154,13 +183,14 @@ class Ledger:
             self._value("SELECT EXISTS (SELECT * FROM found WHERE content = ? AND xml IS NOT NULL)", document.content)
         )
 
-    def drop_unlisted(self, document: Document, listing: Document) -> list[str]:
-        """Mark as deleted what `listing` does not name, and give the keys that only it names."""
-        contents = {"held": document.content, "listed": listing.content}
-        self._run(
-            f"INSERT INTO found (content, key) SELECT :held, key FROM ({_HELD_KEYS} EXCEPT {_LISTED_KEYS})", contents
-        )
-        return [key for (key,) in self._run(f"{_LISTED_KEYS} EXCEPT {_HELD_KEYS}", contents)]
+    def differences(self, document: Document, listing: Document) -> tuple[list[str], list[str]]:
+        """The keys that only the document has, and those that only `listing` names."""
+
+        def only(first: str, second: str) -> list[str]:
+            contents = {"held": document.content, "listed": listing.content}
+            return [key for (key,) in self._run(f"{first} EXCEPT {second}", contents)]
+
+        return only(_HELD_KEYS, _LISTED_KEYS), only(_LISTED_KEYS, _HELD_KEYS)
 
     def settle(self) -> None:
         """For a sample: take documents as far as they were read."""
@@ -173,11 +203,10 @@ class Ledger:
             self._run("DELETE FROM documents WHERE position IS NULL")
             self._run(_LIVE)
             self._run(_FRESH)
-            counts = "SELECT count(*), count(earlier), count(*) FILTER (WHERE earlier != checksum) FROM fresh"
-            records, known, changed = self._run(counts).fetchone()
+            records, known, changed = self._run(_COUNTS).fetchone()
             problems = "SELECT count(*), min(number), problem FROM live WHERE problem IS NOT NULL"
             invalid, _, problem = self._run(problems).fetchone()
-            removed = self._value("SELECT count(*) FROM current") - known
+            removed = self._value("SELECT count(*) FROM delivered") - known
             if records or not invalid:
                 self._publish()
             self._run("DROP TABLE live")

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from sericin.kg.datasets.collectors._parts.oai_records import cut_records, records_of
 from sericin.kg.datasets.collectors._parts.paging import ExpiredError
-from sericin.kg.datasets.collectors._parts.xml_text import Element, xml_page
+from sericin.kg.datasets.collectors._parts.xml_text import Element, without_stray_bytes, xml_page
 from sericin.kg.datasets.collectors.protocol import Record
 from sericin.kg.guards.fetching import Answer, Fetcher, PassingError, RefusalError
 
@@ -20,6 +20,10 @@ _EMPTY_LISTS = {
     "ListMetadataFormats": ["noMetadataFormats"],
     "GetRecord": ["idDoesNotExist", "cannotDisseminateFormat"],
 }
+
+
+class NothingLeftError(ExpiredError):
+    """Some servers say "nothing matches" of a token that they have lost, and others of one that follows the end."""
 
 
 def split_address(url: str) -> tuple[str, dict[str, str]]:
@@ -40,13 +44,12 @@ def ask_for_records(
 ) -> tuple[Element, Iterator[Record]]:
     address = split_address(base_url)[0]
     query = urlencode({"verb": verb, **{name: value for name, value in arguments.items() if value}}, quote_via=quote)
-    # In the middle of a list, "nothing matches" may be a server's word for a token that it has lost.
     harmless = () if "resumptionToken" in arguments else _EMPTY_LISTS.get(verb, ())
     url = f"{address}{'&' if '?' in address else '?'}{query}"
 
     def read(answer: Answer) -> tuple[Element, Iterator[Record]]:
         rest, texts = cut_records(answer.content) if "Record" in verb else (answer.content, [])
-        root = _checked(replace(answer, content=rest), verb, harmless)
+        root = _checked(replace(answer, content=without_stray_bytes(rest, answer.response.encoding)), verb, harmless)
         return root, records_of(root, texts)
 
     return http.fetch(url, read, tolerated=_STATUSES_OF_ERRORS)
@@ -61,7 +64,7 @@ def _checked(answer: Answer, verb: str, harmless: Container[str]) -> Element:
     errors = root.findall("{*}error")
     for error in errors:
         if (code := error.get("code", "")) not in harmless:
-            kind = ExpiredError if code in ("badResumptionToken", "noRecordsMatch") else RefusalError
+            kind = {"badResumptionToken": ExpiredError, "noRecordsMatch": NothingLeftError}.get(code, RefusalError)
             words = " ".join((error.text or "").split())[:300].rstrip(".")
             raise kind(f"it refused {verb} with the error {code}{f' ({words})' if words else ''}.")
     if not errors:

@@ -19,7 +19,7 @@ _MARKS = re.compile(
     re.DOTALL,
 )
 _OPENING, _CLOSING = 1, 2
-_USUAL_RECORD = re.compile(rb'<record>\s*<header( status="deleted")?>\s*<identifier>([^<&]+)</identifier>')
+_USUAL_RECORD = re.compile(rb'<record>\s*<header( status="deleted")?>\s*<identifier>([^<&\s]+)</identifier>')
 
 
 class _NoTree:
@@ -69,6 +69,7 @@ def records_of(root: Element, texts: Iterable[bytes]) -> Iterator[Record]:
 
 
 def _parsed_record(record: Element) -> Record:
-    key = record.findtext("{*}header/{*}identifier", "")
+    """D-NET keeps the white space around an identifier. Indentation differs between verbs, so the key does not."""
+    key = (identifier := record.findtext("{*}header/{*}identifier", "")).strip()
     is_deleted = key and record.find("{*}header[@status='deleted']") is not None
-    return Record(key, None if is_deleted else serialised(record))
+    return Record(identifier, None if is_deleted else serialised(record), key=key)

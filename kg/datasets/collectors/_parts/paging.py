@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from sericin.kg.datasets.collectors._parts.harvest import Harvest
 from sericin.kg.datasets.collectors._parts.ledger import Cursor, Document
 from sericin.kg.datasets.collectors.protocol import Record
-from sericin.kg.guards.fetching import RefusalError, shown
+from sericin.kg.guards.fetching import shown
 from sericin.kg.model.errors import RemoteError
 
 MAX_RESTARTS = 3
@@ -60,8 +60,8 @@ def collect_list(harvest: Harvest, key: str, first: Cursor, fetch: Callable[[Cur
 
 def follow(
     harvest: Harvest, document: Document, first: Cursor, fetch: Callable[[Cursor], Page], *, amending: bool = False
-) -> None:
-    """From where an earlier attempt stopped, if one did."""
+) -> bool:
+    """From where an earlier attempt stopped, if one did. It tells whether the list was as long as it said."""
     restarts = 0
     while True:
         resumed_at = document.cursor
@@ -71,28 +71,39 @@ def follow(
             last = _pages(harvest, document, resumed_at or first, fetch)
             break
         except RemoteError as error:
-            is_stale = isinstance(error, RefusalError) and resumed_at is not None and document.cursor is resumed_at
-            if not (is_stale or isinstance(error, ExpiredError | EndlessError)):
-                raise
+            if not isinstance(error, ExpiredError | EndlessError):
+                if resumed_at is None or document.cursor is not resumed_at:
+                    raise
+                # Servers answer an old token with any error. It stays saved until the first page has come.
+                document.cursor = None
+                continue
             harvest.ledger.add(document, [], cursor=None)
             if isinstance(error, EndlessError):
                 raise
             if (restarts := restarts + 1) > MAX_RESTARTS:
                 raise RemoteError(f"{error} The list was started {restarts} times.") from None
     if last.missing > 0:
-        harvest.warn(f"the list ended {last.missing:,} records short of its stated size, so none is removed.")
+        harvest.warn(
+            f"the list ended {last.missing:,} records short of its stated size, and those do not count as deleted."
+        )
     harvest.ledger.finish(document, last.version, keeping_earlier=last.missing > 0)
+    return last.missing <= 0
+
+
+def _turn(cursor: Cursor) -> int:
+    """A `token` alone says which page comes next."""
+    return hash(json.dumps(cursor.get("token", cursor)))
 
 
 def _pages(harvest: Harvest, document: Document, cursor: Cursor, fetch: Callable[[Cursor], Page]) -> Page:
     place = shown(harvest.base_url)
-    asked, contents = {hash(json.dumps(cursor))}, set()
+    asked, contents = {_turn(cursor)}, set()
     repeated = empty = 0
     harvest.http  # noqa: B018 - made here, since two threads use it
     page = fetch(cursor)
     while True:
         harvest.expected = page.expected or harvest.expected
-        if page.next and (turn := hash(json.dumps(page.next))) in asked:
+        if page.next and (turn := _turn(page.next)) in asked:
             raise EndlessError(f"{place}: it repeats the token of an earlier page, so the list would never end.")
         upcoming = None
         if page.next and not harvest.is_sample:

@@ -23,9 +23,11 @@ PARSING: dict[str, Any] = {"remove_comments": True, "remove_pis": True, "huge_tr
 WEB_PAGE = "it is a web page, not data"
 
 _HTML = re.compile(rb"(?is)(?:\xef\xbb\xbf|\s|<\?.*?\?>|<!--.*?-->)*+<(?:!doctype\s+html|html|body)[\s>]")
+_OTHER_ENCODING = re.compile(rb"""\xff\xfe|\xfe\xff|.?\0|\s*<\?xml\s[^>]*encoding\s*=\s*["'](?!(?i:utf-?8))""")
 _CONTROLS = rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]"
 _SUSPECT = re.compile(
     rb"\A\s+|(?P<section><!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z))"
+    rb"|&\#(?P<high>5[56]\d{3}|x[dD][89abAB][0-9a-fA-F]{2});&\#(?P<low>5[67]\d{3}|x[dD][c-fC-F][0-9a-fA-F]{2});"
     rb"|&(?!(?:amp|lt|gt|quot|apos);)(?:\#(?P<number>\d{1,8}|x[0-9a-fA-F]{1,8});|(?P<name>\w{1,40});)?|" + _CONTROLS,
     re.DOTALL,
 )
@@ -90,12 +92,30 @@ def _pieces(text: memoryview, start: int, end: int) -> Iterator[bytes]:
 def _mended_match(match: re.Match[bytes]) -> bytes:
     if match["section"]:
         return re.sub(_CONTROLS, b"", match[0])
+    if match["high"]:  # Java writes the two halves of a rare character
+        units = b"".join(_code(each).to_bytes(2) for each in match.group("high", "low"))
+        return b"".join(b"&#%d;" % ord(each) for each in units.decode("utf-16-be", "ignore"))
     if number := match["number"]:
-        code = int(number[1:], 16) if number.startswith(b"x") else int(number)
-        return match[0] if code <= 0x10FFFF and escaped(chr(code)) else b""
+        return match[0] if _code(number) <= 0x10FFFF and escaped(chr(_code(number))) else b""
     if characters := html5.get((match["name"] or b"").decode() + ";"):
         return b"".join(b"&#%d;" % ord(each) for each in characters)
     return b"&amp;" + match[0][1:] if match[0].startswith(b"&") else b""
+
+
+def _code(number: bytes) -> int:
+    return int(number[1:], 16) if number.startswith(b"x") else int(number)
+
+
+def without_stray_bytes(page: bytes, charset: str | None) -> bytes:
+    """In a page that should be UTF-8, other bytes are read in the `charset` of its header, or as Windows-1252."""
+    if _OTHER_ENCODING.match(page):
+        return page
+    other = "cp1252" if (charset or "utf").lower().startswith(("utf", "ascii", "us-ascii")) else str(charset)
+
+    def recoded(stray: re.Match[str]) -> str:
+        return stray[0].encode(errors="surrogateescape").decode(other, "replace")
+
+    return re.sub("[\udc80-\udcff]+", recoded, page.decode(errors="surrogateescape")).encode()
 
 
 def serialised(node: Element) -> bytes:

@@ -149,6 +149,8 @@ class _Api:
         checksum = crc32(b"".join(texts))
         if found and checksum == cursor.get("checksum"):
             if cursor["may_be_over"]:
+                if cursor["pages"] == 1 and total is None:
+                    harvest.warn("the second page repeats the first. If there are more records, check resumptionParam.")
                 return Page(next=None)
             raise EndlessError(f"it repeats a page, so the list would never end. Check the type '{self.kind}'.")
         pages, read, longest = cursor["pages"] + 1, cursor["read"] + len(found), max(cursor["longest"], len(found))
@@ -160,7 +162,11 @@ class _Api:
             is_over = (self.kind == "discover" and is_short) or (
                 total is not None and read >= total and self.kind not in _BY_LINK
             )
-        may_be_over = read >= total if total is not None else is_short or (pages == 1 and len(found) < self.size)
+        if total is not None:
+            may_be_over = read >= total
+        else:  # a server that names a next page has one
+            is_numbered = self.kind not in (*_BY_TOKEN, *_BY_LINK)
+            may_be_over = is_numbered and (is_short or (pages == 1 and len(found) < self.size))
         facts = {"pages": pages, "read": read, "longest": longest, "total": total, "checksum": checksum}
         return Page(
             records=[Record(None, text) for text in texts],
