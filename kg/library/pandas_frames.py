@@ -67,12 +67,18 @@ def _from_objects(cells: list[Any]) -> pl.Series:
     cells = list(map(_plain, cells))
     if any(isinstance(each, list) for each in cells):
         cells = [each if each is None or isinstance(each, list) else [each] for each in cells]
-    with suppress(TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
-        # Unlike a series, a frame takes its type from all rows, and so keeps keys that the first lacks.
-        column = pl.from_dicts([{"cell": each} for each in cells], infer_schema_length=None).to_series()
-        if len(kinds) == 1 or kinds <= {int, float} or column.dtype.is_nested():
-            return column
+    is_uniform = len(kinds) == 1 or kinds <= {int, float} or any(isinstance(each, list | dict) for each in cells)
+    for attempt in (cells, map(_with_texts, cells))[not is_uniform :]:
+        with suppress(TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+            # Unlike a series, a frame takes its type from all rows, and so keeps keys that the first lacks.
+            return pl.from_dicts([{"cell": each} for each in attempt], infer_schema_length=None).to_series()
     return pl.Series([None if each is None else str(each) for each in cells], dtype=pl.String)
+
+
+def _with_texts(cell: Any) -> Any:
+    if isinstance(cell, dict):
+        return {key: _with_texts(value) for key, value in cell.items()}
+    return list(map(_with_texts, cell)) if isinstance(cell, list) else None if cell is None else str(cell)
 
 
 def _plain(cell: Any) -> Any:

@@ -22,6 +22,7 @@ from sericin.kg.workspace.admission import admitted_project
 from sericin.kg.workspace.credentials import split_credentials
 
 _RDF_TYPES = ("file", "sparqlEndpoint")
+_SELECTING_ALIKE = ({"json", "xml"}, {"jdbc", "excel"})  # by path, and by the name of a table
 
 
 def find_task(found: Sequence[ArchivedProject], wanted: str) -> tuple[ArchivedProject, str]:
@@ -67,6 +68,8 @@ def prepared(
         else:
             stand_ins[name := f"{dataset_id}/{given.name}"] = given
             reader = file_source(name, PluginContext(files=FileGuard(stand_ins=stand_ins)))
+            if dataset.type != "variableDataset" and {dataset.type, reader.type} not in _SELECTING_ALIKE:
+                project = _with_rows_selected(project, dataset_id)
             project = project.with_task(_read_by(dataset, reader))
     context = PluginContext(
         project=with_settings(project, as_parameters(settings)),
@@ -82,7 +85,7 @@ def _keeps_its_type(dataset: DatasetTask, file: Path) -> bool:
     """A dataset reads another file with its own settings, unless the name tells of another format."""
     named = type_by_name(file.name)
     if dataset.type == "variableDataset":
-        return named is None and file.suffix.lower() != ".zip"
+        return file.suffix.lower() == ".jsonld" or (named is None and file.suffix.lower() != ".zip")
     if dataset.type in _RDF_TYPES or named in (None, dataset.type):
         return True
     own = type_by_name(dataset.parameters.get("file", ""))
@@ -91,16 +94,14 @@ def _keeps_its_type(dataset: DatasetTask, file: Path) -> bool:
 
 def _read_by(dataset: DatasetTask, reader: DatasetTask) -> DatasetTask:
     """The entities keep the URIs that the dataset gives them."""
-    pattern = dataset.parameters.get("uriPattern") or dataset.parameters.get("uri")
-    parameters = {
-        **reader.parameters,
-        **({"uri" if reader.type == "csv" else "uriPattern": pattern} if pattern else {}),
-    }
+    parameters = {name: value for name, value in reader.parameters.items() if name != "keepNumberSpelling"}
+    if pattern := dataset.parameters.get("uriPattern") or dataset.parameters.get("uri"):
+        parameters["uri" if reader.type == "csv" else "uriPattern"] = pattern
     return replace(dataset, type=reader.type, parameters=parameters, templates={})
 
 
 def _with_rows_selected(project: Project, dataset_id: str) -> Project:
-    """A frame has no sheets, tables or paths to choose from."""
+    """The stand-in does not have the sheets, tables or paths that the tasks name."""
 
     def rows(selection: Selection) -> Selection:
         return replace(selection, type_uri="") if selection.input_id == dataset_id else selection

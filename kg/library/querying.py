@@ -56,11 +56,8 @@ def load(data: Rdf) -> Loaded:
         for quads in (*batch.select("s", "p", "o").iter_slices(200_000), *named):
             lines = io.BytesIO()
             quads.write_csv(lines, include_header=False, quote_style="never", separator=" ", line_terminator=" .\n")
-            try:
-                # Unlike loading, extending keeps the labels of blank nodes.
-                store.bulk_extend(parse(lines.getvalue(), RdfFormat.N_QUADS, lenient=True))
-            except SyntaxError as error:
-                raise InvalidInputError(f"A term of the triples is not valid: {error.msg}") from None
+            # Unlike loading, extending keeps the labels of blank nodes.
+            store.bulk_extend(parse(lines.getvalue(), RdfFormat.N_QUADS, lenient=True))
     return Loaded(store)
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
@@ -21,7 +21,6 @@ from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.tasks import DatasetTask
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.workflow.file_sources import file_source
-from sericin.kg.workflow.standalone import with_parameters
 
 _NAMING_ROWS = 100
 
@@ -109,9 +108,18 @@ def opened(table: Table, name: str | None = None, settings: Settings | None = No
     if isinstance(given, Path):
         context = PluginContext(files=FileGuard(stand_ins={given.name: given, name or given.name: given}))
         task = file_source(given.name, context, parameters.get("zipFileRegex", ".*"))
-        yield Source(with_parameters(task, {**parameters, "file": name or given.name}), context, given)
+        named = replace(task, parameters={**task.parameters, "file": name or given.name})
+        yield Source(_with_settings(named, parameters), context, given)
         return
     with scratch_folder() as folder:
         task, path = staged_frame(given, name := name or _name_of(given), folder)
         context = PluginContext(files=FileGuard(stand_ins={name: path}))
-        yield Source(with_parameters(task, parameters), context, path, given)
+        yield Source(_with_settings(task, parameters), context, path, given)
+
+
+def _with_settings(task: DatasetTask, parameters: Mapping[str, str]) -> DatasetTask:
+    if not parameters:  # a small job then need not load what workflows need
+        return task
+    from sericin.kg.workflow.standalone import with_parameters
+
+    return with_parameters(task, parameters)

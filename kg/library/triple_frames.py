@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import polars as pl
+from pyoxigraph import RdfFormat, parse
 
 from sericin.kg.datasets.rdf.evaluation import TRIPLES
 from sericin.kg.datasets.rdf.parsing import canonical_triples
@@ -15,7 +16,7 @@ from sericin.kg.model.names import RDF, SAME_AS, XSD
 COLUMNS = pl.Schema(dict.fromkeys(("subject", "predicate", "object", "datatype", "language"), pl.String()))
 
 _LINK_COLUMNS = {"source_iri", "target_iri"}
-_BLANK_NODE = r"^_:\w(?:[\w.-]*[\w-])?\z"
+_BLANK_NODE = r"^_:[\p{L}0-9_](?:[\p{L}0-9_.-]*[\p{L}0-9_-])?\z"
 _TRIPLE_TERM = r"^<<\( [^\n\r]* \)>>\z"
 
 
@@ -92,6 +93,11 @@ def _check_nodes(values: pl.Series, others: str) -> None:
     if len(wrong := distinct.filter(~are_iris(distinct) & ~distinct.str.contains(others))):
         hint = " A literal needs a datatype." * (values.name == "object")
         raise InvalidInputError(f"The {values.name} '{wrong[0][:200]}' of a triple is not an absolute IRI.{hint}")
+    for term in distinct.filter(distinct.str.starts_with("<<(")):
+        try:
+            (_,) = parse(f"<urn:s> <urn:p> {term} .", RdfFormat.N_TRIPLES)
+        except SyntaxError, ValueError:
+            raise InvalidInputError(f"The triple term '{term[:200]}' is not valid N-Triples.") from None
 
 
 def _suffix(datatype: str | None, language: str | None) -> str:

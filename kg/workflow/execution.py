@@ -3,13 +3,12 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from sericin.kg.datasets.dataset import Source, Staged, Staging
 from sericin.kg.frames.entities import Entities
-from sericin.kg.linking.engine import CompiledRule, compile_rule
-from sericin.kg.linking.tasks import task_links
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError
 from sericin.kg.model.reports import RunReport
 from sericin.kg.model.tasks import DatasetTask, LinkingTask, TransformTask, UnloadedTask, kind_of, output_ids
@@ -21,6 +20,10 @@ from sericin.kg.transform.sources import compile_transform, open_source
 from sericin.kg.transform.stream import map_source
 from sericin.kg.workflow.outputs import Output, open_outputs
 from sericin.kg.workflow.parameters import shown_parameters
+
+# Linking loads NumPy and the measures, which other runs and idle workers can do without.
+if TYPE_CHECKING:
+    from sericin.kg.linking.engine import CompiledRule
 
 type Progress = Callable[[tuple[float | None, str]], None]  # the fraction done, where known, and a message
 
@@ -124,6 +127,8 @@ def _check_empty_result(task: TransformTask, tally: Tally, outputs: Iterable[Out
 
 
 def compile_linking(task: LinkingTask, context: PluginContext) -> CompiledRule:
+    from sericin.kg.linking.engine import compile_rule
+
     return compile_rule(task.rule, replace(context, task_id=task.id), task.source.input_id, task.target.input_id)
 
 
@@ -155,6 +160,8 @@ def linked(
     progress: Progress,
 ) -> Iterator[pl.DataFrame]:
     """Fills in `report` as it goes."""
+    from sericin.kg.linking.tasks import task_links
+
     started = time.monotonic()
     report.count, report.unit = 0, "links"
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from sericin.kg.datasets.files import plain_name
 from sericin.kg.datasets.rdf.graphs import is_graph
 from sericin.kg.model.errors import InvalidInputError, did_you_mean
 from sericin.kg.model.mapping import ObjectRule, Rule
@@ -51,20 +50,13 @@ def with_inputs(project: Project, inputs: Mapping[str, Path]) -> tuple[Project, 
         dataset = project.task_of(DatasetTask, dataset_id)
         if not file.is_file():
             raise InvalidInputError(f"The file '{file}' does not exist.")
-        if is_graph(dataset) or dataset.type in ("file", "sparqlEndpoint"):
+        if is_graph(dataset) or dataset.type in ("file", "sparqlEndpoint", "variableDataset"):
             dataset, name = _as_rdf_file(dataset), str(file.absolute())
-        elif dataset.type == "variableDataset":
-            dataset, name = replace(dataset, type=_type_of(file), parameters={}), f"{dataset_id}/{file.name}"
         else:
             name = f"{dataset_id}/{Path(dataset.parameters.get('file', '')).name}"
         stand_ins[name] = file
         project = project.with_task(with_parameters(dataset, {"file": name}))
     return project, stand_ins
-
-
-def _type_of(file: Path) -> str:
-    types = {".csv": "csv", ".tsv": "csv", ".xlsx": "excel", ".json": "json", ".xml": "xml", ".parquet": "parquet"}
-    return types.get(Path(plain_name(file.name)).suffix.lower(), "file")
 
 
 def with_file_sinks(project: Project, workflow: WorkflowTask) -> Project:

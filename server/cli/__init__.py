@@ -3,19 +3,13 @@
 import os
 import sys
 
-import typer
+import click
 
 from sericin.kg.library.calls import described
 from sericin.kg.model.errors import SericinError
 from sericin.server.cli import files, link, semantics, workspaces
 
-app = typer.Typer(
-    help="Turns files, databases and APIs into one linked knowledge graph.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+app = click.Group(help="Turns files, databases and APIs into one linked knowledge graph.")
 for command in (
     workspaces.demo,
     workspaces.serve,
@@ -28,7 +22,7 @@ for command in (
     semantics.validate,
     semantics.infer,
 ):
-    app.command()(command)
+    app.add_command(command)
 
 
 def main() -> None:

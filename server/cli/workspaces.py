@@ -1,36 +1,69 @@
 """The commands that work on a workspace."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
-from typer import Argument, Option
+import click
 
 if TYPE_CHECKING:
     from sericin.kg.workspace.settings import Settings
 
 DEFAULT_DATA = Path("sericin-data")
 
-Data = Annotated[Path, Option(envvar="SERICIN_DATA", metavar="DIR", help="The workspace's folder.")]
-Host = Annotated[str, Option(metavar="H", help="The address to listen on.")]
-Port = Annotated[int, Option(metavar="N", min=0, max=65535, help="The port to listen on; 0 picks a free one.")]
-AllowHost = Annotated[
-    list[str] | None, Option(metavar="HOST", help="Let tasks and queries reach this private HOST or HOST:PORT.")
-]
-AllowPath = Annotated[list[Path] | None, Option(metavar="DIR", help="Let tasks read local files in this folder.")]
-QueryTimeout = Annotated[float | None, Option(metavar="SECONDS", min=0.01, help="When a query or update is stopped.")]
-QueryMemory = Annotated[int | None, Option(metavar="MB", min=64, help="The most memory that a query may take.")]
-RunMemory = Annotated[int | None, Option(metavar="MB", min=128, help="The most memory that a run may take.")]
+_data = click.option(
+    "--data",
+    type=Path,
+    default=DEFAULT_DATA,
+    show_default=True,
+    envvar="SERICIN_DATA",
+    metavar="DIR",
+    help="The workspace's folder.",
+)
+_host = click.option("--host", default="127.0.0.1", show_default=True, metavar="H", help="The address to listen on.")
+_port = click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    metavar="N",
+    help="The port to listen on; 0 picks a free one.",
+)
+_allow_host = click.option(
+    "--allow-host", multiple=True, metavar="HOST", help="Let tasks and queries reach this private HOST or HOST:PORT."
+)
+_allow_path = click.option(
+    "--allow-path", type=Path, multiple=True, metavar="DIR", help="Let tasks read local files in this folder."
+)
+_query_timeout = click.option(
+    "--query-timeout", type=click.FloatRange(0.01), metavar="SECONDS", help="When a query or update is stopped."
+)
+_query_memory = click.option(
+    "--query-memory", type=click.IntRange(64), metavar="MB", help="The most memory that a query may take."
+)
+_run_memory = click.option(
+    "--run-memory", type=click.IntRange(128), metavar="MB", help="The most memory that a run may take."
+)
 
 
+@click.command()
+@_data
+@_host
+@_port
+@_allow_host
+@_allow_path
+@_query_timeout
+@_query_memory
+@_run_memory
 def serve(
-    data: Data = DEFAULT_DATA,
-    host: Host = "127.0.0.1",
-    port: Port = 8000,
-    allow_host: AllowHost = None,
-    allow_path: AllowPath = None,
-    query_timeout: QueryTimeout = None,
-    query_memory: QueryMemory = None,
-    run_memory: RunMemory = None,
+    data: Path,
+    host: str,
+    port: int,
+    allow_host: Sequence[str],
+    allow_path: Sequence[Path],
+    query_timeout: float | None,
+    query_memory: int | None,
+    run_memory: int | None,
 ) -> None:
     """Serve a workspace. SERICIN_TOKEN sets the admin token; otherwise the first start makes one."""
     from dataclasses import replace
@@ -48,13 +81,13 @@ def serve(
     serving.serve(data, host, port, settings)
 
 
-def demo(
-    data: Data = DEFAULT_DATA,
-    host: Host = "127.0.0.1",
-    port: Port = 8000,
-    allow_host: AllowHost = None,
-    allow_path: AllowPath = None,
-) -> None:
+@click.command()
+@_data
+@_host
+@_port
+@_allow_host
+@_allow_path
+def demo(data: Path, host: str, port: int, allow_host: Sequence[str], allow_path: Sequence[Path]) -> None:
     """Run the example project, then serve it."""
     from sericin.server import serving
     from sericin.server.demo import run_example
@@ -62,14 +95,21 @@ def demo(
     serving.serve(data, host, port, _settings(allow_host, allow_path), before=run_example)
 
 
+@click.command()
+@click.argument("text", metavar="QUERY", help="A SPARQL query, a file that holds one, or - to read it.")
+@_data
+@click.option("--out", "-o", type=Path, help="A file, whose extension picks the format.")
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["csv", "tsv", "json", "xml", "ttl", "nt", "nq", "trig", "rdf", "jsonld"]),
+    help="By default csv for rows, and ttl for triples.",
+)
 def query(
-    text: Annotated[str, Argument(metavar="QUERY", help="A SPARQL query, a file that holds one, or - to read it.")],
-    data: Data = DEFAULT_DATA,
-    out: Annotated[Path | None, Option("--out", "-o", help="A file, whose extension picks the format.")] = None,
-    format_: Annotated[
-        Literal["csv", "tsv", "json", "xml", "ttl", "nt", "nq", "trig", "rdf", "jsonld"] | None,
-        Option("--format", help="By default csv for rows, and ttl for triples."),
-    ] = None,
+    text: str,
+    data: Path,
+    out: Path | None,
+    format_: Literal["csv", "tsv", "json", "xml", "ttl", "nt", "nq", "trig", "rdf", "jsonld"] | None,
 ) -> None:
     """Run a SPARQL query on a workspace, whether or not a server has it open."""
     from sericin.server.cli.querying import run_query
@@ -77,9 +117,9 @@ def query(
     run_query(data, text, out, format_)
 
 
-def _settings(hosts: list[str] | None, folders: list[Path] | None) -> Settings:
+def _settings(hosts: Sequence[str], folders: Sequence[Path]) -> Settings:
     from sericin.kg.guards.network import NetworkGuard
     from sericin.kg.workspace.settings import Settings
 
-    allowed = tuple(folder.resolve() for folder in folders or ())
-    return Settings(network=NetworkGuard(frozenset(hosts or ())), allowed_folders=allowed)
+    allowed = tuple(folder.resolve() for folder in folders)
+    return Settings(network=NetworkGuard(frozenset(hosts)), allowed_folders=allowed)

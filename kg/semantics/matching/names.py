@@ -7,9 +7,6 @@ from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA, LCSseq, Prefix
-
 from sericin.kg.semantics.matching.lexicon import Meaning, Means, Words, listed_words, meanings, stem, words
 
 MAX_WORDS = 12
@@ -79,6 +76,9 @@ class Interpreter:
         for parts, weight in self._splits(word):
             yield Sense(parts, weight * doubt, frozenset({"compound"}))
         if len(word) > 3:
+            from rapidfuzz import process
+            from rapidfuzz.distance import OSA
+
             near = process.extract(word, self._choices, scorer=OSA.normalized_similarity, score_cutoff=0.7, limit=3)
             for other, likeness, _ in near:
                 if other[0] == word[0] or likeness > 0.8:
@@ -88,6 +88,8 @@ class Interpreter:
 
     def _expansions(self, word: str) -> list[tuple[str, float]]:
         """Words that start with `word`, or that give it when letters, mostly vowels, are left out."""
+        from rapidfuzz.distance import LCSseq, Prefix
+
         found = []
         for other in self._by_initial.get(word[0], ()) if len(word) > 2 else ():
             if len(other) > len(word) and LCSseq.similarity(word, other) == len(word):
