@@ -43,11 +43,10 @@ def put_dataset(
     assert isinstance(task, DatasetTask)
     if auto_configure and detects_parameters(call.workspace.projects.context(call["project"]), task):
         task = _configured(call, task)
-    with call.workspace.projects.locked(call["project"]):
-        if not call.sends_xml and (old := call.project.tasks.get(task.id)):
-            given = {"metadata": call.json().get("metadata")}
-            task = replace(task, metadata=merge_task(old, given, call.project.prefixes).metadata)
-        call.workspace.tasks.save(call["project"], task)
+    if not call.sends_xml and (old := call.project.tasks.get(task.id)):
+        given = {"metadata": call.json().get("metadata")}
+        task = replace(task, metadata=merge_task(old, given, call.project.prefixes).metadata)
+    call.workspace.tasks.save(call["project"], task)
 
 
 @routes.on("DELETE", DATASET, status=204, etag=whole_task)
