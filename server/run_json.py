@@ -1,6 +1,6 @@
 """Run records, stale outputs and the origins of triples as JSON."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TypedDict
 
 from sericin.kg.formats.rdf.runs import rule_iri, run_iri
@@ -33,6 +33,7 @@ class UsedVersion(TypedDict):
     name: str | None
     sha256: str | None
     revision: str | None
+    fingerprint: str | None
 
 
 class RecordedRun(ListedRun):
@@ -91,8 +92,8 @@ def record_json(project_id: str, record: RunRecord) -> RecordedRun:
         **summary_json(project_id, record.summary),
         "config": dict(record.config),
         "variables": dict(record.variables),
-        "inputs": _versions(record.inputs),
-        "outputs": _versions(record.outputs),
+        "inputs": _versions(record.inputs, record.report.fingerprints if record.report else {}),
+        "outputs": _versions(record.outputs, {}),
         "report": report_json(record.report) if record.report else None,
     }
 
@@ -114,14 +115,14 @@ def origin_json(origin: Origin) -> TripleOrigin:
         task=origin.flow.task_id,
         rule=origin.rule_id,
         ruleIri=rule_iri(origin.project_id, origin.flow.task_id, origin.rule_id),
-        sources=_versions(origin.sources),
+        sources=_versions(origin.sources, {}),
         confirmed=bool(origin.rows),
         rows=[OriginRow(row=each.number, values=each.values) for each in origin.rows or ()],
         run=summary_json(origin.project_id, origin.record.summary) if origin.record else None,
     )
 
 
-def _versions(versions: Iterable[Version]) -> list[UsedVersion]:
+def _versions(versions: Iterable[Version], fingerprints: Mapping[str, str]) -> list[UsedVersion]:
     return [
         UsedVersion(
             type=each.medium,
@@ -129,6 +130,7 @@ def _versions(versions: Iterable[Version]) -> list[UsedVersion]:
             name=each.name or None,
             sha256=each.sha256 or None,
             revision=each.revision or None,
+            fingerprint=None if each.medium == "task" else fingerprints.get(each.task_id),
         )
         for each in versions
     ]

@@ -57,6 +57,7 @@ class RunReport:
     files: list[str] = field(default_factory=list)
     graphs: list[GraphDifference] = field(default_factory=list)
     harvests: list[HarvestReport] = field(default_factory=list)
+    fingerprints: dict[str, str] = field(default_factory=dict)  # of what was read from datasets that are no files
     node_id: str = ""  # of a step; within a nested workflow, `outer/inner`
     kind: str = ""  # of the task
     plugin: str = ""  # the type of a dataset or a custom task

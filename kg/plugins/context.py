@@ -25,6 +25,8 @@ class PluginContext:
     warnings: list[str] = field(default_factory=list)  # shared by all contexts of one run, and shown in its report
     execution_variables: dict[str, str] = field(default_factory=dict)  # likewise shared; templates read them
     harvests: list[HarvestReport] = field(default_factory=list)  # likewise; a run harvests each collector once
+    # Likewise: by dataset, the fingerprints of its whole readings. Only a run that is recorded keeps them.
+    fingerprints: dict[str, set[int]] | None = None
     collected: Path | None = None  # where the project's collectors keep their records; without it, nothing is kept
     commits_later: bool = False  # so a harvest does not count as delivered when it has been read
     is_preview: bool = False  # somebody is waiting, and nothing may change

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from sericin.kg.datasets.dataset import Source, SourcePath, open_dataset
 from sericin.kg.frames.columns import as_lists
 from sericin.kg.frames.entities import Entities, Shape
+from sericin.kg.frames.fingerprints import fingerprinted
 from sericin.kg.model.errors import InvalidInputError, NotFoundError, did_you_mean, located
 from sericin.kg.model.paths import Backward, Forward, Path
 from sericin.kg.model.tasks import DatasetTask, Selection, TransformTask
@@ -50,6 +51,11 @@ class _DatasetSource:
     context: PluginContext
 
     def read(self, selection: Selection, shape: Shape, limit: int | None = None) -> Iterator[Entities]:
+        batches = self._batches(selection, shape, limit)
+        needs_one = limit is None and not self.task.parameters.get("file")
+        return fingerprinted(batches, self.task.id, self.context.fingerprints if needs_one else None)
+
+    def _batches(self, selection: Selection, shape: Shape, limit: int | None) -> Iterator[Entities]:
         dataset = open_dataset(self.task, self.context)
         with located(f"Dataset '{self.task.id}'"):
             if not (self.task.uri_property and shape.with_uris):

@@ -9,6 +9,7 @@ import polars as pl
 
 from sericin.kg.datasets.dataset import Source, Staged, Staging
 from sericin.kg.frames.entities import Entities
+from sericin.kg.frames.fingerprints import as_texts
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError
 from sericin.kg.model.reports import RunReport
 from sericin.kg.model.tasks import DatasetTask, LinkingTask, TransformTask, UnloadedTask, kind_of, output_ids
@@ -62,6 +63,7 @@ def execute(
                 f"Task '{task_id}' is a {kind_of(task)} task. Only transforms, linking tasks and workflows can run."
             )
     report.parameters, report.seconds = shown_parameters(task, context), time.perf_counter() - started
+    report.fingerprints = as_texts(context.fingerprints)
     return RunResult(report, staged)
 
 

@@ -11,6 +11,7 @@ from sericin.kg.datasets.dataset import StagedFile, StagedGraph, Staging
 from sericin.kg.datasets.rdf.graphs import graph_of, is_graph
 from sericin.kg.datasets.rdf.overlay import OverlaidGraph
 from sericin.kg.frames.entities import Entities, Shape
+from sericin.kg.frames.fingerprints import fingerprinted
 from sericin.kg.model.errors import located
 from sericin.kg.model.reports import RunReport
 from sericin.kg.model.tasks import DatasetTask, Selection
@@ -98,4 +99,5 @@ class SeenDataset(Stored):
         stored = replace(self._files, snapshot=self._draft.snapshot(0))
         overlaid = OverlaidGraph(stored, graph, [each.path for each in writes], any(each.clear for each in writes))
         with located(f"Dataset '{self.task.id}'"):
-            yield from overlaid.read(selection, shape, limit)
+            readings = self._files.fingerprints if limit is None else None
+            yield from fingerprinted(overlaid.read(selection, shape, limit), self.task.id, readings)

@@ -14,6 +14,7 @@ from threading import Event
 from sericin.kg.datasets.dataset import StagedFile, Staging, open_dataset
 from sericin.kg.datasets.rdf.graphs import is_graph
 from sericin.kg.frames.entities import Entities
+from sericin.kg.frames.fingerprints import as_texts
 from sericin.kg.frames.spool import Spool
 from sericin.kg.model.errors import InvalidInputError, SericinError
 from sericin.kg.model.reports import RunReport
@@ -109,6 +110,7 @@ class WorkflowRun:
         order = dict.fromkeys(step.node for step in self._waits)
         report = workflow_report(self._task_id, [self._reports[each] for each in order if each in self._reports])
         report.warnings, report.harvests = self._context.warnings, self._context.harvests
+        report.fingerprints = as_texts(self._context.fingerprints)
         return censored_report(replace(report, seconds=time.perf_counter() - started), self._censor())
 
     def _censor(self) -> Callable[[str], str]:

@@ -94,7 +94,9 @@ class Runner:
         def on_progress(update: Any) -> None:
             progress(*update)
 
-        context = replace(self._projects.context(project_id), execution_variables=dict(variables or {}))
+        context = replace(
+            self._projects.context(project_id), execution_variables=dict(variables or {}), fingerprints={}
+        )
         context = replace(context, project=with_execution_variables(context, task_id), commits_later=True)
         check_all_credentials(context.project, task_id)
         if limit is None:
@@ -123,7 +125,7 @@ class Runner:
         results: Path | None = None,
     ) -> RunReport:
         """`publish` gets the report as it grows. What each sink of `replacements` got lands in `results`, by its id."""
-        context = replace(self._projects.context(project_id), execution_variables=dict(variables))
+        context = replace(self._projects.context(project_id), execution_variables=dict(variables), fingerprints={})
         sinks: dict[str, str] = {}
         if replacements:
             context, sinks = with_replacements(context, task_id, replacements)

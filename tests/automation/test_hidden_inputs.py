@@ -3,7 +3,7 @@
 import pytest
 
 from tests.automation.scenes import get
-from tests.driver import ok
+from tests.driver import direct, ok, rules
 from tests.tasks.services import serving_http
 from tests.workflows.support import chain, copying, custom, draw, node, run
 
@@ -82,6 +82,23 @@ def test_a_step_after_an_early_end_has_not_run(project):
     draw(project, *chain(project.source("in.csv", "id\n"), "stop", "copy"))
     run(project)
     assert get(project, "tasks/copy/staleness")["reasons"] == ["It has not run yet."]
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_the_fingerprint_of_a_graph_follows_its_content(project, alone):
+    graph = project.graph_dataset("in")
+    output = project.dataset("out", "csv", file="out.csv")
+    project.transform("copy", "in", rules(None, direct("<urn:b>", "b")), output=output)
+    draw(project, *chain("in", "copy", "out"))
+
+    def fingerprint(value):
+        ok(project.http.post("/sparql", data={"update": f"DROP SILENT GRAPH <{graph}>"}))
+        insert(project, graph, value)
+        project.run("copy") if alone else run(project)
+        record = get(project, f"runs/{get(project, 'runs')[0]['id']}")
+        return next(each["fingerprint"] for each in record["inputs"] if each["type"] == "graph")
+
+    assert fingerprint("1, 2") == fingerprint("2, 1") != fingerprint("1, 3")
 
 
 def test_a_web_request_is_unchecked(project):

@@ -120,6 +120,7 @@ _REPORT: Mapping[str, Field] = {
     "entities_with_errors": _count("entitiesWithErrors"),
     "seconds": Value(SN + "seconds", DOUBLE, 0.0),
     "parameters": Entries(SN + "effectiveParameter"),
+    "fingerprints": Entries(SN + "datasetFingerprint"),
     "rules": _Converted(
         Children(SN + "rejections", (_Rejections,)),
         lambda rules: [_Rejections(rule_id, each.error_count, each.samples) for rule_id, each in rules.items()],

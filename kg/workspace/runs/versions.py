@@ -21,6 +21,7 @@ from sericin.kg.model.runs import Version
 from sericin.kg.model.tasks import CustomTask, DatasetTask, Task
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import FileName
+from sericin.kg.plugins.templates import global_variables
 from sericin.kg.store.graphs import GraphStore
 from sericin.kg.store.patches import graph_iri
 from sericin.kg.tasks.task import TASKS
@@ -42,7 +43,8 @@ class Versions:
 
     def of_task(self, task: Task, project: Project) -> Version:
         digest, text = _settings(_Same(task))
-        variables = sorted((each.name, each.value) for each in project.variables if each.name in text)
+        values = (*((each.name, each.value) for each in project.variables), *global_variables().items())
+        variables = sorted((name, value) for name, value in values if name in text)
         sha256 = hashlib.sha256(f"{digest}{variables}".encode()).hexdigest()
         return Version(medium="task", task_id=task.id, sha256=sha256)
 
