@@ -8,6 +8,7 @@ from benchmarks import (
     automation,
     clients,
     harvesting,
+    library,
     linking,
     mapping,
     matching,
@@ -58,6 +59,9 @@ BENCHMARKS = {
         profiling.profiling,
         semantics.reasoning,
         semantics.validation,
+        library.library_and_command,
+        library.start_up,
+        library.idle_server,
     )
 }
 

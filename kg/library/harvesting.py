@@ -72,7 +72,7 @@ def harvest(
         wants_records = plain_name(target.name).lower().endswith(".xml") and not mapping
         if not wants_records:
             syntax_of_file(target.name)
-        kept = (target.staging.folder if keep is None else as_path(keep)) / target.name
+        kept = (target.staging.folder if keep is None else as_path(keep)) / "harvested"
         context = PluginContext(
             project=Project(id="harvest", tasks={_SOURCE: task}),
             files=FileGuard(Path.cwd(), unrestricted=True),

@@ -134,7 +134,7 @@ def harvest(
             protocol=protocol,
             settings=_pairs(param, "--param"),
             mapping=mapping,
-            keep=out.parent / ".harvest",
+            keep=out.parent / ".harvest" / out.name,
             fresh=fresh,
             progress=progress,
         )

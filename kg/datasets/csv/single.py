@@ -19,6 +19,8 @@ from sericin.kg.operators.java_regex import JavaRegex
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import FileName
 
+_VISIBLE_CSV_FILES = r"^(?!.*[\/\\]\..*$|^\..*$).*\.csv"
+
 
 class CsvFiles(TableDataset):
     """What is the same for one CSV file and for an archive of several."""
@@ -27,7 +29,9 @@ class CsvFiles(TableDataset):
         self.context = context
         self.file = file
         self.settings = chosen
-        self._zip_file_regex = JavaRegex(zip_file_regex).pattern
+        # Checking the default would load the regex library for every small job.
+        is_default = zip_file_regex == _VISIBLE_CSV_FILES
+        self._zip_file_regex = zip_file_regex if is_default else JavaRegex(zip_file_regex).pattern
 
     def members(self) -> list[Member]:
         return list(members(self.context, self.file, self._zip_file_regex))
@@ -72,7 +76,7 @@ class CsvDataset(CsvFiles):
         quote_escape_character: settings.QuoteEscape = None,
         uri: Annotated[str, "A pattern that replaces the default URIs, such as `urn:person:{id}`."] = "",
         max_chars_per_column: settings.MaxChars = 128_000,
-        zip_file_regex: settings.ZipFileRegex = r"^(?!.*[\/\\]\..*$|^\..*$).*\.csv",
+        zip_file_regex: settings.ZipFileRegex = _VISIBLE_CSV_FILES,
         clear_before_execution: Annotated[bool, "Has no effect: a run always replaces the file."] = False,
         trim_whitespace_and_non_printable_characters: settings.Trim = None,
     ) -> None:

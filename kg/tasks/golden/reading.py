@@ -1,21 +1,23 @@
 """Reads the records of a linking task whole, with every property that they have."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from sericin.kg.datasets.dataset import Source
 from sericin.kg.frames.columns import constant
 from sericin.kg.frames.entities import Shape
-from sericin.kg.linking.grouping import grouped
-from sericin.kg.linking.sides import concatenated
-from sericin.kg.linking.tables import Table
 from sericin.kg.model.linkage import NO_REFERENCES
 from sericin.kg.model.paths import MAX_STEPS, Forward
 from sericin.kg.model.tasks import LinkingTask, Selection
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.tasks.golden.survivorship import Records
 from sericin.kg.tasks.products import Links, Product, Stored, column_name
+
+# Every workflow loads this module, and most can do without linking and NumPy.
+if TYPE_CHECKING:
+    from sericin.kg.linking.tables import Table
 
 
 class FoundLinks(Links):
@@ -39,6 +41,8 @@ def read_sides(task: LinkingTask, sides: Sequence[Source]) -> list[Table]:
 
 
 def _read(source: Source, selection: Selection) -> Table:
+    from sericin.kg.linking.tables import Table
+
     if isinstance(source, Stored):
         is_flat = source.dataset.holds_rdf
         found = source.dataset.paths(selection, 1 if is_flat else MAX_STEPS, sample=None)
@@ -51,6 +55,8 @@ def _read(source: Source, selection: Selection) -> Table:
 
 def stacked_records(task: LinkingTask, tables: Sequence[Table]) -> Records:
     """Columns of the same name are one property, whatever their letter case."""
+    from sericin.kg.linking.sides import concatenated
+
     spellings: dict[str, str] = {}
     named = []
     for table in tables:
@@ -74,5 +80,7 @@ def stacked_records(task: LinkingTask, tables: Sequence[Table]) -> Records:
 
 def members_of(task: LinkingTask, sources: pl.Series, targets: pl.Series, links: pl.DataFrame) -> pl.DataFrame:
     """`record` and `group`. The labels count wherever they count for the links."""
+    from sericin.kg.linking.grouping import grouped
+
     obeys = task.rule.apply_reference_links or task.rule.operator is None
     return grouped(sources, targets, links, task.reference_links if obeys else NO_REFERENCES)
