@@ -9,6 +9,7 @@ from sericin.kg.datasets.rdf.evaluation import TRIPLES
 from sericin.kg.datasets.rdf.parsing import canonical_triples
 from sericin.kg.datasets.rdf.terms import escaped, lexical_forms, literal_suffix
 from sericin.kg.frames.iris import are_iris
+from sericin.kg.frames.parallel import map_in_order
 from sericin.kg.model.errors import InvalidInputError, located
 from sericin.kg.model.mapping import ValueType
 from sericin.kg.model.names import RDF, SAME_AS, XSD
@@ -26,13 +27,20 @@ def holds_triples(frame: pl.DataFrame) -> bool:
 
 def from_terms(triples: pl.DataFrame) -> pl.DataFrame:
     """Each triple once."""
-    return _plain(triples.select(*TRIPLES)).unique(maintain_order=True)
+    return _plain(_distinct(triples.select(*TRIPLES)))
 
 
 def from_lines(file: Path) -> pl.DataFrame:
     """Of N-Triples that Sericin or Oxigraph wrote."""
     with file.open("rb") as lines:
-        return pl.concat([COLUMNS.to_frame(), *map(_plain, canonical_triples(lines))]).unique(maintain_order=True)
+        return _distinct(pl.concat([COLUMNS.to_frame(), *map_in_order(_plain, canonical_triples(lines))]))
+
+
+def _distinct(rows: pl.DataFrame) -> pl.DataFrame:
+    """Comparing whole rows copies them, so it is done only for those whose hashes repeat."""
+    suspects = rows.with_row_index().filter(rows.hash_rows().is_duplicated())
+    repeats = suspects.filter(~pl.struct(rows.columns).is_first_distinct())["index"]
+    return rows.filter(~pl.row_index().is_in(repeats.implode())) if len(repeats) else rows
 
 
 def _plain(triples: pl.DataFrame) -> pl.DataFrame:
@@ -44,7 +52,7 @@ def described(terms: pl.Series) -> pl.DataFrame:
     """The `object`, `datatype` and `language` of each term. Only a literal has a datatype."""
     term, suffix = pl.first(), pl.col("suffix")
     is_literal = term.str.starts_with('"')
-    suffixes = terms.to_frame().select(suffix=pl.when(is_literal).then(term.str.extract(r'"([^"]*)\z')))
+    suffixes = terms.to_frame().select(suffix=pl.when(is_literal).then(term.str.split('"').list.last()))
     kinds = suffixes.unique().with_columns(
         datatype=pl.when(suffix == "")
         .then(pl.lit(XSD + "string"))
