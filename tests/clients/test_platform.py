@@ -7,7 +7,7 @@ import time
 import pytest
 
 from sericin.server import access
-from tests.driver import N_TRIPLES, Server, ok, triples
+from tests.driver import N_TRIPLES, ok, triples
 
 SPARQL, UPDATE, GRAPH = (f"/dataplatform/proxy/default/{name}" for name in ("sparql", "update", "graph"))
 CATALOG = "/dataplatform/api/querycatalog"
@@ -228,15 +228,12 @@ def is_accepted(server, token):
     return server.http.get("/dataplatform/actuator/health", headers=bearer(token)).status_code == 200
 
 
-def test_an_access_token_lasts_until_the_admin_token_changes(tmp_path):
-    with Server(tmp_path, token="first") as server:
-        answer = ok(ask_for_token(server, client_secret="first"))
-        token = answer.json()["access_token"]
-        assert answer.headers["cache-control"] == "no-store"
-        assert is_accepted(server, ok(ask_for_token(server, auth=("any", "first"))).json()["access_token"])
-    for admin_token, expected in (("first", True), ("second", False)):
-        with Server(tmp_path, token=admin_token) as server:
-            assert is_accepted(server, token) == expected
+def test_an_access_token_depends_on_the_admin_token_alone(server):
+    answer = ok(ask_for_token(server, client_secret=server.token))
+    assert answer.headers["cache-control"] == "no-store"
+    assert is_accepted(server, ok(ask_for_token(server, auth=("any", server.token))).json()["access_token"])
+    assert access.Credentials([server.token]).accept_bearer(answer.json()["access_token"])
+    assert not is_accepted(server, access.Credentials(["an earlier one"]).access_token())
 
 
 def test_an_access_token_expires_and_cannot_be_prolonged(server, monkeypatch):

@@ -16,5 +16,10 @@ for line in sys.stdin:
             os.dup2(os.open(Path(output, name), os.O_WRONLY | os.O_CREAT | os.O_TRUNC), descriptor)
         signal.alarm(180)  # the client has no timeout, and polls for ever
         sys.argv = ["cmemc", *arguments]
-        sys.exit(main())
+        try:
+            main()
+        except SystemExit as ending:
+            sys.stdout.flush()
+            os._exit(ending.code or 0)  # unloading the modules would take longer than the command did
+        sys.exit()
     print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
