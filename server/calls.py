@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 from urllib.parse import parse_qsl
 
+from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import ImmutableMultiDict
 from starlette.requests import Request
@@ -131,6 +132,7 @@ class Routes(list[Route]):
         takes: Contents | None = None,
         gives: Contents | None = None,
         also: Mapping[int, Contents] | None = None,
+        reads: type[BaseModel] | None = None,
         etag: Part | None = None,
         form: bool = False,
         streams: bool = False,
@@ -141,7 +143,7 @@ class Routes(list[Route]):
         """
 
         def declare(handler: H) -> H:
-            operation = Operation(handler, status, takes or {}, gives or {}, form, also or {}, etag)
+            operation = Operation(handler, status, takes or {}, gives or {}, form, also or {}, reads, etag)
             self.extend(DeclaredRoute(method, path, operation, streams=streams) for path in paths)
             return handler
 

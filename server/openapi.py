@@ -94,6 +94,11 @@ def _operation(route: DeclaredRoute, schemas: _Schemas) -> Json:
     summary, _, details = (inspect.getdoc(operation.handler) or "").partition("\n\n")
     parameters = [{"name": name, "in": "path", "required": True, "schema": _TEXT} for name in route.param_convertors]
     parameters += map(_query_parameter, operation.parameters)
+    if operation.reads:
+        parameters += (
+            {"name": name, "in": "query", "description": each.get("description", ""), "schema": _without_null(each)}
+            for name, each in operation.reads.model_json_schema()["properties"].items()
+        )
     if operation.etag and route.method != "GET":
         parameters += (
             {"name": name, "in": "header", "description": text, "schema": _TEXT} for name, text in _CONDITIONS.items()
@@ -136,14 +141,21 @@ def _query_parameter(parameter: QueryParameter) -> Json:
 
 
 def _parameter_schema(parameter: QueryParameter) -> Json:
-    schema = parameter.adapter.json_schema()
-    # A query cannot hold null: the parameter is left out.
+    default = {} if parameter.required else {"default": parameter.argument.default}
+    return _without_null(parameter.adapter.json_schema() | default)
+
+
+def _without_null(schema: Json) -> Json:
+    """A query cannot hold null: the parameter is left out."""
     if members := [each for each in schema.pop("anyOf", []) if each != {"type": "null"}]:
         schema |= members[0] if len(members) == 1 else {"anyOf": members}
-    if not parameter.required and parameter.argument.default is not None:
-        schema["default"] = parameter.argument.default
-    return schema
+    return {keyword: value for keyword, value in schema.items() if value is not None}
 
 
 def _content(contents: Contents, mode: JsonSchemaMode, schemas: _Schemas) -> Json:
-    return {media_type: {"schema": schemas.of(type_, mode)} for media_type, type_ in contents.items()}
+    def schema(media_type: str, type_: Any) -> Json:
+        if media_type.endswith(("/json", "+json")) and type_ in (str, bytes):  # "string" would mean a JSON string
+            return {"description": "A document in this format, whose shape depends on the data."}
+        return schemas.of(type_, mode)
+
+    return {media_type: {"schema": schema(media_type, type_)} for media_type, type_ in contents.items()}

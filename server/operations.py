@@ -86,6 +86,7 @@ class Operation:
     gives: Contents = field(default_factory=dict)  # answers that it makes itself
     form: bool = False  # the parameters may also come as a form or, unless it `takes` one, as a JSON object
     also: Mapping[int, Contents] = field(default_factory=dict)  # by status, other answers than its own and a Problem
+    reads: type[BaseModel] | None = None  # query parameters that the handler reads itself
     etag: Part | None = None  # what the address stands for, if it takes If-Match
 
     @cached_property

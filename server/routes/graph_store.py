@@ -19,6 +19,7 @@ from sericin.server.calls import Call, Routes
 from sericin.server.inferring import catch_up
 from sericin.server.negotiation import negotiate
 from sericin.server.routes.sparql_streams import ChunkedResponse
+from sericin.server.sparql_json import GraphChoice
 
 _PATHS = ("/graph-store", "/graph-store/{name:path}")
 _DOCUMENTS = dict.fromkeys(RDF_FORMATS, bytes)
@@ -26,7 +27,7 @@ _DOCUMENTS = dict.fromkeys(RDF_FORMATS, bytes)
 routes = Routes()
 
 
-@routes.on("GET", *_PATHS, gives=_DOCUMENTS, streams=True)
+@routes.on("GET", *_PATHS, gives=_DOCUMENTS, reads=GraphChoice, streams=True)
 async def read_graph(call: Call) -> Response:
     """Downloads the graph that `?graph=IRI`, `?default` or the path names, or else all data graphs."""
     request = call.request
@@ -38,8 +39,8 @@ async def read_graph(call: Call) -> Response:
     return ChunkedResponse(service.graph(_graph(request), negotiate(request, tuple(RDF_FORMATS)), headers_only=head))
 
 
-@routes.on("PUT", *_PATHS, status=204, also={201: {}}, takes=_DOCUMENTS, streams=True)
-@routes.on("POST", *_PATHS, status=204, also={201: {}}, takes=_DOCUMENTS, streams=True)
+@routes.on("PUT", *_PATHS, status=204, also={201: {}}, takes=_DOCUMENTS, reads=GraphChoice, streams=True)
+@routes.on("POST", *_PATHS, status=204, also={201: {}}, takes=_DOCUMENTS, reads=GraphChoice, streams=True)
 async def write_graph(call: Call) -> Response:
     """Replaces (PUT) or adds to (POST) the graph that `?graph=IRI`, `?default` or the path names."""
     return await written(call.request, replace=call.request.method == "PUT")
@@ -60,7 +61,7 @@ async def written(request: Request, *, replace: bool) -> Response:
     return Response(status_code=201, headers=headers) if created else Response(status_code=204)
 
 
-@routes.on("DELETE", *_PATHS, status=204, streams=True)
+@routes.on("DELETE", *_PATHS, status=204, reads=GraphChoice, streams=True)
 async def drop_graph(call: Call) -> Response:
     """Deletes the graph that `?graph=IRI`, `?default` or the path names."""
     request = call.request

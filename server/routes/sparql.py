@@ -16,12 +16,13 @@ from sericin.server.calls import Call, Routes
 from sericin.server.inferring import catch_up, chosen_graph
 from sericin.server.negotiation import preferred
 from sericin.server.routes.sparql_streams import ChunkedResponse, while_connected
+from sericin.server.sparql_json import QueryParameters, QueryResults, SparqlParameters
 
 MAX_FIELDS = 10_000
 _FORM = FORM.encode()
 _DIRECT = {b"application/sparql-query": "query", b"application/sparql-update": "update"}
 _RESULT_TYPES, _RDF_TYPES = tuple(RESULT_FORMATS), tuple(RDF_FORMATS)
-ANSWERS = dict.fromkeys((*RESULT_FORMATS, *RDF_FORMATS), str)
+ANSWERS = {**dict.fromkeys((*RESULT_FORMATS, *RDF_FORMATS), str), "application/sparql-results+json": QueryResults}
 
 routes = Routes()
 
@@ -29,18 +30,15 @@ routes = Routes()
 @routes.on(
     "POST",
     "/sparql",
-    takes=dict.fromkeys(map(bytes.decode, (_FORM, *_DIRECT)), str),
+    takes={FORM: SparqlParameters, **dict.fromkeys(map(bytes.decode, _DIRECT), str)},
+    reads=SparqlParameters,
     gives=ANSWERS,
     also={204: {}},
     streams=True,
 )
-@routes.on("GET", "/sparql", gives=ANSWERS, streams=True)
+@routes.on("GET", "/sparql", reads=QueryParameters, gives=ANSWERS, streams=True)
 async def sparql(call: Call) -> Response:
-    """Runs a SPARQL query or, by POST, an update.
-
-    The parameters, in the address or a form, are `query` or `update`, the protocol's `default-graph-uri`,
-    `named-graph-uri`, `using-graph-uri` and `using-named-graph-uri`, and `infer` and `sameAs`.
-    """
+    """Runs a SPARQL query or, by POST, an update."""
     request = call.request
     wanted = await requested(request, await protocol_fields(request))
     if isinstance(wanted, Update):

@@ -1,10 +1,13 @@
 """The effects of the routes that no feature's own tests reach."""
 
+import time
+
 import httpx2
 import pytest
 
 from tests.contract.scenery import OFFER, PLANT, VOCABULARY
 from tests.driver import JSON, N_TRIPLES, Server, compare, direct, ok, rules, triples
+from tests.workflows.support import activity
 
 
 def task_ids(project):
@@ -122,6 +125,15 @@ def test_activities_of_a_project_and_of_the_workspace_are_controlled_like_those_
     assert not ok(http.get(f"{path}/status")).json()["isRunning"]
     ok(http.post(f"{path}/start"))
     assert http.get(f"{path}/status").json()["lastUpdateTime"] > finished["lastUpdateTime"]
+
+
+def test_a_workflow_is_started_and_lists_its_rules_with_errors(project):
+    project.upload("garden.csv", "id,species,common_name,family,height_cm,planted\n1,Salvia,Sage,Lamiaceae,tall,\n")
+    path = f"/workflow/workflows/{project.id}/flow"
+    ok(project.http.put(f"{path}/execute"))
+    while project.http.get(f"{activity(project)}/status").json()["isRunning"]:
+        time.sleep(0.02)
+    assert ok(project.http.get(f"{path}/status")).text.splitlines()[1:] == ["mapGarden;1;1;height;1"]
 
 
 @pytest.mark.parametrize(

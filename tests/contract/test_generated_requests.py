@@ -48,6 +48,7 @@ def real_values(project_id):
         "nodeType": ("StringValueType", "IntegerValueType", "UriValueType", "LanguageValueType"),
         "pattern": ("https://example.org/{id}",),
         "query": ("SELECT * { ?s ?p ?o } LIMIT 1", "ASK {}", "CONSTRUCT WHERE { ?s ?p ?o } LIMIT 1"),
+        "update": ("INSERT DATA { GRAPH <urn:x:scratch> { <urn:s> <urn:p> 1 } }",),
         "id newTask newProject": ("fresh", "other"),
     }
     return {name: values for names, values in by_names.items() for name in names.split()}
@@ -95,7 +96,8 @@ def test_generated_requests_get_described_answers(route, schema, session, projec
     known, in_path = real_values(project.id), real_parameters(route, project.id)
     valid = operation.as_strategy(path_parameters=in_path or None)
     invalid = operation.as_strategy(schemathesis.GenerationMode.NEGATIVE, path_parameters=in_path or None)
-    can_be_invalid = route.operation.parameters or route.operation.requests
+    offered = ["*/*", *route.operation.answers]
+    can_be_invalid = route.operation.parameters or route.operation.requests or route.operation.reads
 
     @seed(REQUESTS)
     @settings(
@@ -110,7 +112,8 @@ def test_generated_requests_get_described_answers(route, schema, session, projec
         case.query, case.body = made_real(case.query, known, random), made_real(case.body, known, random)
         if random.random() < 0.9:
             case.headers.clear()  # a generated If-Match never holds
-        exchanges.append((case, case.call(session=session, allow_redirects=False, timeout=120)))
+        accept = {"Accept": random.choice(offered)}
+        exchanges.append((case, case.call(session=session, headers=accept, allow_redirects=False, timeout=120)))
 
     exchanges = []
     send()

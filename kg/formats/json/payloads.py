@@ -1,21 +1,25 @@
 """The datasets and files that a request brings along, in JSON."""
 
 import json
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from sericin.kg.formats.json.documents import Json, Wire, check_document, validated
+from sericin.kg.formats.json.posted import PostedDataset
 from sericin.kg.formats.json.tasks import read_task
 from sericin.kg.formats.xml.standalone import Payload
 from sericin.kg.model.errors import InvalidInputError, located
 from sericin.kg.model.names import Prefixes
 from sericin.kg.model.tasks import DatasetTask
 
+# `read_task` checks each, and takes more shapes than the one described.
+_Datasets = Annotated[list[Json], BeforeValidator(lambda value: value, json_schema_input_type=list[PostedDataset])]
+
 
 class WirePayload(Wire):
-    sources: list[Json] = Field(alias="DataSources")
-    sinks: list[Json] = Field(alias="Sinks")
+    sources: _Datasets = Field(alias="DataSources")
+    sinks: _Datasets = Field(alias="Sinks")
     resources: dict[str, Any] = Field(alias="Resources")
 
 
