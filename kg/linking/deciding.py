@@ -80,7 +80,7 @@ def contains(known: Ints, pairs: Ints) -> NDArray[np.bool]:
 def clusters(count: int, pairs: Ints, scores: Floats, threshold: float, labels: Labels = NO_LABELS) -> Ints:
     """For each row, the lowest row of its cluster. `pairs` must include the labelled ones.
 
-    A match joins the whole clusters of its rows, unless a label forbids that. Then the rows start out together.
+    A match joins the whole clusters of its rows, unless a label forbids that. Then those two start out together.
     """
     verdicts, (left, right) = labels.verdicts(pairs), unpacked(pairs)
     scores = np.where(verdicts < 0, -np.inf, scores)
@@ -90,10 +90,14 @@ def clusters(count: int, pairs: Ints, scores: Floats, threshold: float, labels: 
     def grown(groups: Ints) -> Ints:
         return average_linkage(groups, left[inside], right[inside], scores[inside], threshold)
 
-    def obeying(groups: Ints) -> Ints:
-        return average_linkage(groups, *unpacked(labels.pairs), np.where(labels.matches, 1, -np.inf), 0)
+    def obeying(groups: Ints, wanted: NDArray[np.bool]) -> Ints:
+        counted = wanted | ~labels.matches
+        return average_linkage(groups, *unpacked(labels.pairs[counted]), np.where(wanted, 1, -np.inf)[counted], 0)
 
-    found = obeying(grown(np.arange(count)))
-    if (found[left] != found[right])[verdicts > 0].any():
-        return grown(obeying(np.arange(count)))
-    return found
+    early = np.zeros(len(labels.pairs), np.bool)
+    while True:
+        found = obeying(grown(obeying(np.arange(count), early)), labels.matches)
+        hindered = labels.matches & ~early & np.not_equal(*(found[rows] for rows in unpacked(labels.pairs)))
+        if not hindered.any():
+            return found
+        early |= hindered

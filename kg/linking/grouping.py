@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from sericin.kg.linking import deciding
-from sericin.kg.linking.clustering import average_linkage
 from sericin.kg.linking.deciding import Labels, packed, unpacked
+from sericin.kg.linking.identities import Names
 from sericin.kg.linking.rivalry import winners
 from sericin.kg.linking.tables import Table, Tables
 from sericin.kg.model.linkage import ReferenceLinks
@@ -31,19 +31,8 @@ def grouped(sources: pl.Series, targets: pl.Series, links: pl.DataFrame, labels:
     # Two records of one side were never compared, so that they have no link says nothing.
     pairs = np.append(pairs, implied[is_source[left] & is_target[right] | is_target[left] & is_source[right]])
     pairs = np.append(pairs, known.besides(pairs))
-    groups = _obeying(len(records), pairs, np.pad(scores, (0, len(pairs) - len(scores))), known)
+    groups = deciding.clusters(len(records), pairs, np.pad(scores, (0, len(pairs) - len(scores))), _MAJORITY, known)
     return pl.DataFrame({"record": records, "group": groups})
-
-
-def _obeying(count: int, pairs: Ints, scores: Floats, labels: Labels) -> Ints:
-    """Matches join clusters only once those have grown, so that a record still follows its partner into a merge."""
-    free, apart = labels.verdicts(pairs) <= 0, Labels(labels.pairs[~labels.matches], labels.matches[~labels.matches])
-    grown = deciding.clusters(count, pairs[free], scores[free], _MAJORITY, apart)
-    left, right = unpacked(labels.pairs)
-    joined = average_linkage(grown, left, right, np.where(labels.matches, 1, -np.inf), 0)
-    if (joined[left] == joined[right])[labels.matches].all():
-        return joined
-    return deciding.clusters(count, pairs, scores, _MAJORITY, labels)
 
 
 def _edges(records: pl.Series, links: pl.DataFrame) -> tuple[Ints, Floats]:
@@ -57,26 +46,27 @@ def _edges(records: pl.Series, links: pl.DataFrame) -> tuple[Ints, Floats]:
     return edges["pair"].to_numpy(), _LINK + (1 - _LINK) * edges["confidence"].clip(0, 1).to_numpy()
 
 
-def named(members: pl.DataFrame, register: pl.DataFrame) -> pl.DataFrame:
-    """With `cluster`, an id for each group. An earlier id goes to the group that has most of its records."""
-    heirs = members.join(register, "record", maintain_order="left").group_by("group", "cluster", maintain_order=True)
+def named(members: pl.DataFrame, register: pl.DataFrame, names: Names | None) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """`members` with `cluster`, an id for each group, and the next register. Default URIs need `names`.
+
+    An earlier id goes to the group that has most of its records. A record that is absent for a while comes back to it.
+    """
+    lasting = names.lasting(members["record"]) if names else members["record"]
+    present = register.with_columns(names.present(register["record"])) if names else register
+    heirs = members.join(present, "record", maintain_order="left").group_by("group", "cluster", maintain_order=True)
     claims = heirs.len()
     sizes = claims["len"].cast(pl.Float64).to_numpy()
     kept = claims.filter(winners(claims["group"].to_numpy(), numbered(claims["cluster"])[1], sizes, "oneToOne"))
     unnamed = members.select("group").unique(maintain_order=True).join(kept, "group", "anti", maintain_order="left")
     taken = set(kept["cluster"]) if unnamed.height else set[str]()
-    minted = pl.Series([_unused_id(first, taken) for first in members["record"][unnamed["group"]]], dtype=pl.String)
+    minted = pl.Series([_unused_id(first, taken) for first in lasting[unnamed["group"]]], dtype=pl.String)
     ids = pl.concat([kept.drop("len"), unnamed.with_columns(cluster=minted)])
-    return members.join(ids, "group", maintain_order="left")
+    members = members.join(ids, "group", maintain_order="left")
+    absent = register.filter(~present["record"].is_in(members["record"].implode()))
+    return members, pl.concat([members.select(lasting, "cluster"), absent])
 
 
 def _unused_id(seed: str, taken: set[str]) -> str:
     while (seed := blake2b(seed.encode(), digest_size=10).hexdigest()) in taken:
         pass
     return seed
-
-
-def renewed(register: pl.DataFrame, members: pl.DataFrame) -> pl.DataFrame:
-    """A record that is absent for a while comes back to its id."""
-    absent = register.join(members, "record", "anti", maintain_order="left")
-    return pl.concat([members.select(REGISTER.names()), absent])

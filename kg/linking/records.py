@@ -1,6 +1,6 @@
-"""Records as a person meets them: side by side, and under names that should last."""
+"""Records as a person meets them: side by side."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from urllib.parse import unquote_plus
 
@@ -46,11 +46,3 @@ def values_at(table: Table, paths: Paths, row: int) -> list[str]:
 
 def paths_name(paths: Paths, prefixes: Prefixes | None = None) -> str:
     return " / ".join(unquote_plus(format_path(path, prefixes)) for path in dict.fromkeys(paths))
-
-
-def warn_of_default_uris(input_id: str, table: Table, warn: Callable[[str], None]) -> None:
-    if table.uris.head(1).str.starts_with("urn:instance:").any():
-        warn(
-            f"The records of '{input_id}' have default URIs, so labels and cluster ids can move to other records, or "
-            "be lost, when the file changes. Give them URIs with an id, by the dataset's pattern or by a transform."
-        )

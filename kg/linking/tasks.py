@@ -8,6 +8,7 @@ import polars as pl
 from sericin.kg.datasets.dataset import Source
 from sericin.kg.frames.entities import Shape
 from sericin.kg.linking.engine import CompiledRule, compile_rule, filtered_links, find_links
+from sericin.kg.linking.identities import Names, has_lasting_names
 from sericin.kg.linking.learning.learner import Learner
 from sericin.kg.linking.matching import Progress, decide, ignore, match
 from sericin.kg.linking.remembering import RememberingJudge
@@ -42,6 +43,14 @@ def read_tables(task: LinkingTask, source: Source, target: Source) -> Tables:
     return Tables(read(source, task.source), None if same else read(target, task.target))
 
 
+def with_present_labels(task: LinkingTask, source: Source, target: Source, context: PluginContext) -> LinkingTask:
+    """With its labels by the URIs that their records have now."""
+    if not has_lasting_names(task.reference_links):
+        return task
+    names = Names(read_tables(task, source, target))
+    return replace(task, reference_links=names.followed(task.reference_links, context.warn))
+
+
 def with_learned(rule: LinkageRule, learned: LinkageRule) -> LinkageRule:
     """`learned`, with the link types and the filter of `rule`."""
     return replace(
@@ -63,6 +72,8 @@ def task_links(
     progress: Progress = ignore,
 ) -> Iterator[pl.DataFrame]:
     if rule.root is not None:
+        if rule.model.apply_reference_links:
+            task = with_present_labels(task, source, target, context)
         sides = source.read(task.source, rule.source_shape), target.read(task.target, rule.target_shape)
         if rule.model.cardinality == "clusters":
             judge = RememberingJudge(rule, Tables.read(rule, *sides), context, task.id)
@@ -75,8 +86,7 @@ def task_links(
         return
     progress(0.0, "Reading the sources")
     tables = read_tables(task, source, target)
+    labels = Names(tables).followed(task.reference_links, context.warn)
     learner = Learner(tables, cardinality=task.rule.cardinality, progress=lambda done, text: progress(done / 2, text))
-    learned = compile_rule(with_learned(task.rule, learner.rule(task.reference_links)), context)
-    yield filtered_links(
-        match(learned, tables, task.reference_links, progress=lambda done, text: progress(0.5 + done / 2, text))
-    )
+    learned = compile_rule(with_learned(task.rule, learner.rule(labels)), context)
+    yield filtered_links(match(learned, tables, labels, progress=lambda done, text: progress(0.5 + done / 2, text)))

@@ -5,14 +5,16 @@ from typing import TypedDict
 
 from sericin.kg.frames.columns import to_lists
 from sericin.kg.frames.entities import Shape
+from sericin.kg.linking.identities import all_pairs
 from sericin.kg.linking.tasks import value_paths
 from sericin.kg.model.inputs import input_paths
 from sericin.kg.model.linkage import Comparison, walk_similarities
 from sericin.kg.model.paths import Path, format_path
-from sericin.kg.model.tasks import LinkingTask, Selection
+from sericin.kg.model.tasks import Selection
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.transform.sources import open_source
 from sericin.kg.workflow.inspection import MAX_PATH_DEPTH
+from sericin.kg.workflow.trials import labelled_task
 
 
 class CachedPath(TypedDict):
@@ -49,9 +51,8 @@ def selection_paths(context: PluginContext, selection: Selection) -> CachedPaths
 
 def reference_entities(context: PluginContext, task_id: str) -> dict[str, CachedEntities]:
     """Of the source and of the target, with the values that the rule reads and all others."""
-    task = context.project.task_of(LinkingTask, task_id)
-    links = task.reference_links
-    pairs = (*links.positive, *links.negative, *links.unlabeled)
+    task = labelled_task(context, task_id)
+    pairs = all_pairs(task.reference_links)
     operators = walk_similarities(task.rule.operator) if task.rule.operator else ()
     comparisons = [each for each in operators if isinstance(each, Comparison)]
     return {

@@ -15,7 +15,7 @@ from sericin.kg.plugins.context import PluginContext
 from sericin.kg.transform.sources import open_source
 from sericin.kg.workflow.execution import RunResult
 from sericin.kg.workflow.outputs import open_outputs
-from sericin.kg.workflow.trials import TriedLink, try_linkage_rule
+from sericin.kg.workflow.trials import TriedLink, labelled_task, try_linkage_rule
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,7 @@ class Evaluation:
 def evaluate_linking(
     context: PluginContext, task_id: str, limit: int, seconds: int, obey_references: bool
 ) -> Evaluation:
-    task = context.project.task_of(LinkingTask, task_id)
+    task = labelled_task(context, task_id)
     rule, references = task.rule, task.reference_links
     if rule.operator is None:
         tables = read_tables(task, *(open_source(side.input_id, context) for side in (task.source, task.target)))

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from sericin.kg.datasets.dataset import StagedFile, Staging
 from sericin.kg.linking.engine import Explained, explain_pairs, find_links
+from sericin.kg.linking.tasks import with_present_labels
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.linkage import LinkageRule, Pair
 from sericin.kg.model.names import unused_identifier
 from sericin.kg.model.tasks import DatasetTask, LinkingTask, TransformTask
 from sericin.kg.plugins.context import PluginContext
+from sericin.kg.transform.sources import open_source
 from sericin.kg.workflow.execution import compile_linking, execute, read_sides
 from sericin.kg.workflow.standalone import with_rdf_output
 
@@ -22,10 +24,16 @@ class TriedLink:
     explained: Explained | None  # None when one of its entities is not in the data
 
 
+def labelled_task(context: PluginContext, task_id: str) -> LinkingTask:
+    task = context.project.task_of(LinkingTask, task_id)
+    source, target = (open_source(side.input_id, context) for side in (task.source, task.target))
+    return with_present_labels(task, source, target, context)
+
+
 def try_linkage_rule(
     context: PluginContext, task_id: str, rule: LinkageRule, limit: int, seconds: float, with_references: bool
 ) -> list[TriedLink]:
-    task = replace(context.project.task_of(LinkingTask, task_id), rule=rule)
+    task = replace(labelled_task(context, task_id), rule=rule)
     compiled = compile_linking(task, context)
     sources, targets = map(list, read_sides(task, compiled, context))
     stop_at = time.monotonic() + seconds if seconds else None
@@ -49,7 +57,7 @@ def try_reference_links(
     context: PluginContext, task_id: str, rule: LinkageRule | None
 ) -> tuple[list[TriedLink], list[TriedLink]]:
     """The positive and the negative ones, scored by `rule` or else by the task's own."""
-    task = context.project.task_of(LinkingTask, task_id)
+    task = labelled_task(context, task_id)
     compiled = compile_linking(replace(task, rule=rule or task.rule), context)
     positive, negative = task.reference_links.positive, task.reference_links.negative
     pairs = positive + negative

@@ -8,12 +8,14 @@ from pydantic import Field
 from sericin.kg.formats import json
 from sericin.kg.formats.json.documents import Json, Wire
 from sericin.kg.formats.json.linkage import WireLink
+from sericin.kg.linking.identities import has_lasting_names, is_lasting
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.linkage import Pair
+from sericin.kg.model.tasks import LinkingTask
 from sericin.kg.workflow.review import explaining, learning
-from sericin.kg.workflow.review.pairs import ExplainedPair, Label, check_pairs
+from sericin.kg.workflow.review.pairs import ExplainedPair, Label, as_present, as_stored
 from sericin.kg.workflow.review.session import Session, Trial
-from sericin.kg.workspace.review.labels import Relabelled
+from sericin.kg.workspace.review.labels import Labelling, Relabelled
 from sericin.server.calls import Call, Routes
 from sericin.server.operations import Count
 from sericin.server.routes.linking import LINKING
@@ -72,10 +74,13 @@ def ask[T, **P](call: Call, function: Callable[Concatenate[Session, P], T], *arg
     return call.workspace.sessions.ask(call["project"], call["task"], function, *args, **_)
 
 
-def _changed(step: Relabelled) -> ChangedLabels:
+def _changed(call: Call, step: Relabelled) -> ChangedLabels:
+    pairs = {each: each for each in step.after}
+    if any(map(is_lasting, pairs)):
+        pairs = ask(call, as_present, list(pairs))
     changed: list[ChangedLabel] = [
-        {"source": pair.source, "target": pair.target, "label": label, "previous": step.before[pair]}
-        for pair, label in step.after.items()
+        {"source": shown.source, "target": shown.target, "label": step.after[pair], "previous": step.before[pair]}
+        for pair, shown in pairs.items()
     ]
     return {"changed": changed, "counts": learning.label_counts(step.links)}
 
@@ -113,20 +118,22 @@ def set_labels(call: Call, body: LabelsToSet) -> ChangedLabels:
         if not (body.source and body.target and body.label):
             raise InvalidInputError("The body needs 'source', 'target' and 'label', or a list of those in 'labels'.")
         labels[Pair(body.source, body.target)] = body.label
-    ask(call, check_pairs, list(labels))
-    return _changed(call.workspace.labels.set(call["project"], call["task"], labels))
+    return _changed(call, call.workspace.labels.set(call["project"], call["task"], ask(call, as_stored, labels)))
 
 
 @routes.on("DELETE", f"{LINKING}/labels")
 def delete_label(call: Call, *, source: str, target: str) -> ChangedLabels:
     """Takes the label off a pair."""
-    return _changed(call.workspace.labels.set(call["project"], call["task"], {Pair(source, target): None}))
+    labels: Labelling = {Pair(source, target): None}
+    if has_lasting_names(call.task_of(LinkingTask).reference_links):
+        labels = ask(call, as_stored, labels)
+    return _changed(call, call.workspace.labels.set(call["project"], call["task"], labels))
 
 
 @routes.on("POST", f"{LINKING}/labels/undo")
 def undo_labels(call: Call) -> ChangedLabels:
     """Takes back the last step: a label, a split or a merge."""
-    return _changed(call.workspace.labels.undo(call["project"], call["task"]))
+    return _changed(call, call.workspace.labels.undo(call["project"], call["task"]))
 
 
 @routes.on("GET", f"{LINKING}/explain")

@@ -170,3 +170,15 @@ def test_mistakes_get_a_message(task):
     assert "must stay" in refusal(task.send("POST", split, {"records": ["urn:d", "urn:e"]}))[1]
     assert "two different" in refusal(task.send("POST", "clusters/merge", {"clusters": ["urn:d", "urn:e"]}))[1]
     assert ok(task.send("GET", "labels")).json()["total"] == 0
+
+
+def test_a_new_record_follows_its_partner_into_a_merge_whatever_labels_there_are_elsewhere(project):
+    task = people(project, cardinality="clusters", applyReferenceLinks=True)
+    others = "x,200,X,,,\ny,300,Y,,,\nz,300,Z,,,\n"
+    project.upload("people.csv", HEADER + "".join(ROWS) + others)
+    task.post("clusters/merge", {"clusters": ["urn:a", "urn:f"]})
+    task.label("urn:x", "urn:y", "match")
+    task.label("urn:x", "urn:z", "noMatch")
+    project.upload("people.csv", HEADER + "".join(ROWS) + others + "g,90,C. Dorn,,crm,\n")
+    task.set_consolidation("golden")
+    assert set(golden(task)) == {"abcfg", "de", "xy", "z"}

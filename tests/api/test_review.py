@@ -93,12 +93,6 @@ def test_learning_replaces_a_rule_written_by_hand_only_when_told_to(task):
     assert task.activity("ActiveLearning", fixedRandomSeed="false")["rule"]["operator"]["aggregator"] == "probability"
 
 
-def test_records_with_default_uris_are_pointed_out(task):
-    assert task.get("questions")["warnings"] == []
-    task.project.dataset("left", "csv", file="left.csv")
-    assert "'left' have default URIs" in task.get("questions")["warnings"][0]
-
-
 def test_the_proposed_field_pairs_can_be_replaced(task):
     assert task.get("questions", field="name + town ~ label")["fields"] == [
         {"source": ["name", "town"], "target": ["label"]}

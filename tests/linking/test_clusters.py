@@ -10,7 +10,7 @@ from sericin.kg.formats.json import read_linkage_rule
 from sericin.kg.frames.columns import from_lists
 from sericin.kg.linking.engine import compile_rule
 from sericin.kg.linking.frames import frame_tables
-from sericin.kg.linking.grouping import REGISTER, named, renewed
+from sericin.kg.linking.grouping import REGISTER, named
 from sericin.kg.linking.matching import decide, match
 from sericin.kg.linking.remembering import RememberingJudge
 from sericin.kg.model.errors import InvalidInputError
@@ -63,14 +63,14 @@ def test_ids_stay_with_most_of_their_records(seed):
         owners |= {rng.choice([*owners, f"new{step}"]): rng.randrange(15) for _ in range(4)}
         records = rng.sample(sorted(owners), len(owners))
         groups = [[owners[other] for other in records].index(owners[each]) for each in records]
-        members = named(pl.DataFrame({"record": records, "group": groups}), register)
+        members, register = named(pl.DataFrame({"record": records, "group": groups}), register, None)
         clusters = {cluster: set(part["record"]) for (cluster,), part in members.group_by("cluster")}
         assert len(clusters) == len(set(groups))
         for cluster, before in earlier.items():
             for heir, now in clusters.items():
                 if 2 * len(before & now) > max(len(before), len(now)):
                     assert heir == cluster
-        register, earlier = renewed(register, members), clusters
+        earlier = clusters
 
 
 @pytest.mark.parametrize("rule", ["mostFrequent", "longest", "shortest", "newest day", "preferredSource b, a", "all"])

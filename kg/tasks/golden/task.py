@@ -1,5 +1,6 @@
 """The task `Consolidate`."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -8,8 +9,9 @@ import polars as pl
 from sericin.kg.datasets.dataset import StagedFile
 from sericin.kg.datasets.rdf.terms import iri
 from sericin.kg.frames.entities import LINKS
-from sericin.kg.linking.grouping import named, renewed
-from sericin.kg.linking.records import warn_of_default_uris
+from sericin.kg.linking.grouping import named
+from sericin.kg.linking.identities import Names, has_default_uris
+from sericin.kg.linking.tasks import read_tables
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.plugins.parameters import Multiline
@@ -56,21 +58,21 @@ class Consolidate(TaskPlugin):
         if not isinstance(found, FoundLinks):
             raise InvalidInputError(f"The input '{run.connected[0].task_id}' is no linking task. Connect one directly.")
         task, tables = found.task, read_sides(found.task, found.sides)
-        for side, table in zip((task.source, task.target), tables, strict=False):
-            warn_of_default_uris(side.input_id, table, self._context.warn)
+        if names := Names(read_tables(task, *found.sides)) if has_default_uris(*tables) else None:
+            task = replace(task, reference_links=names.followed(task.reference_links, self._context.warn))
         links = pl.concat([LINKS.to_frame(), *found.frames()])
         register = ledgers.read_register(self._context, task.id)
-        members = named(members_of(task, tables[0].uris, tables[-1].uris, links), register)
+        members, register = named(members_of(task, tables[0].uris, tables[-1].uris, links), register, names)
         members = members.with_columns(row=pl.col("group").rank("dense") - 1)
         firsts = members.unique("group", keep="first", maintain_order=True)
         run.count, run.unit = firsts.height, "golden records"
         run.progress(f"Merging {members.height:,} records into {firsts.height:,}")
         properties, origins, now = [], [ledgers.ORIGINS.to_frame()], datetime.now(UTC)
-        for names, rule, contest in self.survivorship.contests(stacked_records(task, tables), members):
+        for spellings, rule, contest in self.survivorship.contests(stacked_records(task, tables), members):
             contest = contest.with_columns(members.select("cluster", "row")[contest["group"]])
-            properties.append(Chosen(names, contest.filter("chosen").select("row", "record", "value")))
-            origins.append(ledgers.as_origins(names[0], str(rule), contest, now))
-        _stage(run, ledgers.register_name(task.id), renewed(register, members))
+            properties.append(Chosen(spellings, contest.filter("chosen").select("row", "record", "value")))
+            origins.append(ledgers.as_origins(spellings[0], str(rule), contest, now))
+        _stage(run, ledgers.register_name(task.id), register)
         _stage(run, ledgers.origins_name(self._context.task_id), pl.concat(origins))
         iris, inputs = self.uri_prefix + firsts["cluster"], found.sides[: len(tables)]
         return GoldenRecords(

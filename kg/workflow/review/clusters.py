@@ -1,7 +1,7 @@
 """A linking task's clusters as they are now, with their golden records, and the labels that split or merge them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import product
 from typing import Literal, TypedDict
@@ -11,6 +11,7 @@ import polars as pl
 from sericin.kg.frames.columns import merged, to_lists
 from sericin.kg.linking.engine import filtered_links
 from sericin.kg.linking.grouping import named
+from sericin.kg.linking.identities import has_default_uris
 from sericin.kg.model.errors import InvalidInputError, LimitExceededError, NotFoundError
 from sericin.kg.model.linkage import LinkageRule, Pair
 from sericin.kg.model.tasks import CustomTask, DatasetTask
@@ -21,7 +22,7 @@ from sericin.kg.tasks.golden.task import CONSOLIDATE, Consolidate
 from sericin.kg.tasks.products import Stored
 from sericin.kg.tasks.task import TASKS
 from sericin.kg.transform.sources import open_source
-from sericin.kg.workflow.review.pairs import Label, labels_by_pair
+from sericin.kg.workflow.review.pairs import Label, as_stored, labels_by_pair
 from sericin.kg.workflow.review.session import Session
 
 type Order = Literal["largest", "weakest"]
@@ -108,8 +109,10 @@ class _Clusters:
         register = context.files.locate(ledgers.register_name(task.id))
 
         def make() -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-            members = members_of(task, tables.source.uris, tables.target.uris, filtered_links(matching))
-            members = named(members, ledgers.read_register(context, task.id))
+            labelled = replace(task, reference_links=session.labels)
+            members = members_of(labelled, tables.source.uris, tables.target.uris, filtered_links(matching))
+            names = session.names if has_default_uris(tables.source, tables.target) else None
+            members, _ = named(members, ledgers.read_register(context, task.id), names)
             links = _within(members, matching.scored())
             return members, links, _summaries(members, links)
 
@@ -157,7 +160,7 @@ class _Clusters:
         return [pairs[at] for at in self.tables.rows(pairs)[0].tolist()]
 
     def correction(self, labels: dict[Pair, Label | None], records: list[str]) -> Correction:
-        return Correction(labels, self._session.rule(), records)
+        return Correction(as_stored(self._session, labels), self._session.rule(), records)
 
 
 def _within(members: pl.DataFrame, scored: pl.DataFrame) -> pl.DataFrame:
@@ -194,7 +197,7 @@ def list_clusters(
         "total": found.height,
         "clusterCount": clusters.summaries.height,
         "recordCount": clusters.members.height,
-        "warnings": session.context.warnings,
+        "warnings": session.warnings,
     }
 
 
@@ -281,7 +284,7 @@ def merge(session: Session, consolidation: CustomTask | None, names: Sequence[st
         hubs = [uri for side in sides for uri in side.head(1)]
     if not (ties := clusters.askable(hubs, members)):
         raise InvalidInputError("These records are all from one side, and the task compares none of them.")
-    inside, known = set(members), labels_by_pair(session.task.reference_links)
+    inside, known = set(members), labels_by_pair(session.labels)
     denied = (pair for pair, label in known.items() if label == "noMatch" and {pair.source, pair.target} <= inside)
     labels: dict[Pair, Label | None] = dict.fromkeys(denied)
     labels |= {pair: "match" for pair in ties if pair.source != pair.target}

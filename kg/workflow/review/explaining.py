@@ -101,7 +101,7 @@ def rule_explanation(session: Session, trial: Trial) -> RuleExplanation:
         "links": filtered_links(matching).height,
         "histogram": histogram,
         "evaluation": evaluation(session, trial),
-        "warnings": session.context.warnings,
+        "warnings": session.warnings,
     }
 
 
@@ -112,7 +112,7 @@ def evaluation(session: Session, trial: Trial) -> Evaluation:
 
 def _on_labels(session: Session, trial: Trial) -> tuple[NDArray[np.bool], NDArray[np.bool], Floats]:
     """For each label whose records are there: whether it is a match, whether the rule links it, and how surely."""
-    labels = {pair: label for pair, label in labels_by_pair(session.task.reference_links).items() if label != "unsure"}
+    labels = {pair: label for pair, label in labels_by_pair(session.labels).items() if label != "unsure"}
     found = verdicts(session.matching(trial, with_labels=False), list(labels)) if labels else []
     judged = [(label, each) for label, each in zip(labels.values(), found, strict=True) if each]
     return (
@@ -150,7 +150,7 @@ def review_queue(
     band = _DOUBTFUL if judge.probability else _NARROW
     low = min(band[0], judge.threshold / 2) if low is None else low
     high = max(band[1], (1 + judge.threshold) / 2 if judge.probability else 0) if high is None else high
-    labelled = packed(*judge.tables.rows(list(labels_by_pair(session.task.reference_links)))[1:])
+    labelled = packed(*judge.tables.rows(list(labels_by_pair(session.labels)))[1:])
     places = np.flatnonzero((confidences >= low) & (confidences <= high))
     places = places[~contains(labelled, matching.pairs[places])]
     places = places if linked is None else places[matching.linked[places] == linked]

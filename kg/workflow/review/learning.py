@@ -48,7 +48,7 @@ def label_counts(links: ReferenceLinks) -> dict[Label, int]:
 
 
 def questions(session: Session, trial: Trial, count: int) -> Questions:
-    learner, labels = session.learner(trial), session.task.reference_links
+    learner, labels = session.learner(trial), session.labels
     asked, fields = learner.questions(labels, count), _fields(learner)
     values = aligned(session, fields, [each.pair for each in asked])
 
@@ -63,7 +63,7 @@ def questions(session: Session, trial: Trial, count: int) -> Questions:
         "fields": [{"source": names(source), "target": names(target)} for source, target in fields],
         "cardinality": learner.cardinality,
         "counts": label_counts(labels),
-        "warnings": session.context.warnings,
+        "warnings": session.warnings,
     }
 
 
@@ -81,7 +81,7 @@ def taught_rule(session: Session, trial: Trial) -> tuple[LinkageRule, list[str]]
 
 
 def judged_labels(session: Session, trial: Trial, only: Label | None, contradicted: bool, page: slice) -> JudgedLabels:
-    matching, labels = session.matching(trial, with_labels=False), labels_by_pair(session.task.reference_links)
+    matching, labels = session.matching(trial, with_labels=False), labels_by_pair(session.labels)
     judged: list[JudgedLabel] = [
         {
             "source": pair.source,
@@ -96,7 +96,7 @@ def judged_labels(session: Session, trial: Trial, only: Label | None, contradict
     return {
         "labels": judged[page],
         "total": len(judged),
-        "counts": label_counts(session.task.reference_links),
+        "counts": label_counts(session.labels),
         "evaluation": evaluation(session, trial),
         "ruleInWords": in_words(matching.judge.rule),
     }

@@ -1,8 +1,9 @@
 """Pairs as a person sees them: both records aligned, the label, and why the rule decides as it does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, TypedDict
 
+from sericin.kg.linking.identities import all_pairs
 from sericin.kg.linking.matching import Matching
 from sericin.kg.linking.records import side_by_side
 from sericin.kg.linking.rules import CompiledRule
@@ -87,8 +88,22 @@ def check_pairs(session: Session, pairs: Sequence[Pair]) -> None:
         raise NotFoundError(f"A record is not compared with itself: '{pair.source}'.")
 
 
+def as_stored(session: Session, labels: Mapping[Pair, Label | None]) -> dict[Pair, Label | None]:
+    """The changes to the task's reference links that set these labels. None takes a label off."""
+    check_pairs(session, [pair for pair, label in labels.items() if label])
+    stored = all_pairs(session.task.reference_links)
+    changes: dict[Pair, Label | None] = {
+        pair: None for pair, present in session.names.present_pairs(stored).items() if present in labels
+    }
+    return changes | {name: labels[pair] for pair, name in session.names.lasting_pairs(labels, stored).items()}
+
+
+def as_present(session: Session, pairs: Sequence[Pair]) -> dict[Pair, Pair]:
+    return session.names.present_pairs(pairs)
+
+
 def explained(session: Session, matching: Matching, pairs: Sequence[Pair]) -> Iterator[ExplainedPair]:
-    labels, values = labels_by_pair(session.task.reference_links), aligned(session, _fields(matching.judge.rule), pairs)
+    labels, values = labels_by_pair(session.labels), aligned(session, _fields(matching.judge.rule), pairs)
     for pair, verdict, lines in zip(pairs, verdicts(matching, pairs), values, strict=True):
         if verdict is None:
             continue

@@ -4,16 +4,16 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any, Concatenate, cast
 
+from sericin.kg.linking.identities import Names, has_lasting_names
 from sericin.kg.linking.learning.fields import Field
 from sericin.kg.linking.learning.learner import Learner
 from sericin.kg.linking.matching import Matching, Progress, decide
-from sericin.kg.linking.records import warn_of_default_uris
 from sericin.kg.linking.remembering import RememberingJudge, at_threshold, is_learned
 from sericin.kg.linking.rules import CompiledRule
 from sericin.kg.linking.tables import Paths, Table, Tables
 from sericin.kg.linking.tasks import read_tables, with_learned
 from sericin.kg.model.errors import InvalidInputError, did_you_mean
-from sericin.kg.model.linkage import NO_REFERENCES, LinkageRule
+from sericin.kg.model.linkage import NO_REFERENCES, LinkageRule, ReferenceLinks
 from sericin.kg.model.paths import format_path
 from sericin.kg.model.tasks import LinkingTask
 from sericin.kg.plugins.context import PluginContext
@@ -79,12 +79,31 @@ class Session:
         def read() -> Tables:
             self._progress(0.0, "Reading the sources")
             sides = self.task.source, self.task.target
-            tables = read_tables(self.task, *(open_source(side.input_id, self.context) for side in sides))
-            for side, table in zip(sides, (tables.source, tables.target), strict=True):
-                warn_of_default_uris(side.input_id, table, self.context.warn)
-            return tables
+            return read_tables(self.task, *(open_source(side.input_id, self.context) for side in sides))
 
         return self.held("tables", (), read)
+
+    @property
+    def names(self) -> Names:
+        return self.held("names", (), lambda: Names(self.tables))
+
+    @property
+    def labels(self) -> ReferenceLinks:
+        """By the URIs that their records have now."""
+        return self._followed[0]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*self.context.warnings, *self._followed[1]]
+
+    @property
+    def _followed(self) -> tuple[ReferenceLinks, list[str]]:
+        stored, warnings = self.task.reference_links, list[str]()
+
+        def follow() -> ReferenceLinks:
+            return self.names.followed(stored, warnings.append) if has_lasting_names(stored) else stored
+
+        return self.held("labels", stored, lambda: (follow(), warnings))
 
     def learner(self, trial: Trial) -> Learner:
         tables, fields = self.tables, [self._field(each) for each in trial.fields if each.strip()]
@@ -107,7 +126,7 @@ class Session:
         return Field(paths("source", self.tables.source, source), paths("target", self.tables.target, target or source))
 
     def rule(self, trial: Trial = OWN_RULE) -> LinkageRule:
-        rule, labels = trial.rule or self.task.rule, self.task.reference_links
+        rule, labels = trial.rule or self.task.rule, self.labels
         if trial.learned or rule.operator is None:
             learner = self.learner(trial)
             rule = with_learned(rule, self.held("learned", (learner, labels), lambda: learner.rule(labels)))
@@ -139,6 +158,6 @@ class Session:
     def matching(self, trial: Trial = OWN_RULE, *, with_labels: bool = True) -> Matching:
         judge = self.judge(trial)
         obeys = with_labels and judge.rule.model.apply_reference_links
-        labels = self.task.reference_links if obeys else NO_REFERENCES
+        labels = self.labels if obeys else NO_REFERENCES
         name = "unlabelled" if labels == NO_REFERENCES else "labelled"
         return self.held(name, (judge, labels), lambda: decide(judge, labels, self._progress))
