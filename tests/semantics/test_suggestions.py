@@ -1,13 +1,17 @@
 """Suggestions and alignment, through the library."""
 
 import csv
+from dataclasses import replace
 from functools import cache
 
+import polars as pl
 import pytest
 
 from sericin.kg.semantics.matching.alignment import align
 from sericin.kg.semantics.matching.classes import match_classes
+from sericin.kg.semantics.matching.datatypes import conversion
 from sericin.kg.semantics.matching.properties import match_properties
+from sericin.kg.semantics.profiling.detection import parse
 from sericin.kg.semantics.vocabularies.catalog import Catalog
 from sericin.kg.semantics.vocabularies.reading import read_file
 from tests.reference import SHARED, needs_shared
@@ -50,6 +54,34 @@ def test_each_kind_of_evidence_counts_and_is_given_as_the_reason(class_name, hea
     first, *_ = match_properties([profile(header, pool)], schema_org(), [SCHEMA + class_name])
     assert first.target.term.name == expected
     assert reason in first.reason
+
+
+@pytest.mark.parametrize(
+    ("class_name", "header", "pool", "expected"),
+    [
+        ("Organization", "hq_town", "addressLocality", "address / addressLocality"),
+        ("Organization", "industry_naics", "code", "naics"),
+        ("Event", "ticket_price", "price", "offers / price"),
+        ("Hotel", "pets", "publicAccess", "petsAllowed"),
+        ("Hotel", "rooms", "number", "numberOfRooms"),
+        ("Hotel", "stars", "number", "starRating / ratingValue"),
+        ("Place", "rating", "price", "aggregateRating / ratingValue"),
+        ("Product", "reviews", "number", "aggregateRating / reviewCount"),
+        ("Person", "customer_email", "email", "email"),
+        ("Person", "spouse_name", "person", "spouse"),
+        ("Person", "manager_email", "email", None),
+        ("Person", "emergency_phone", "telephone", None),
+        ("Event", "organizer_email", "email", None),
+    ],
+)
+def test_a_suggestion_is_confident_if_the_words_that_differ_are_accounted_for(class_name, header, pool, expected):
+    first, *_ = match_properties([profile(header, pool)], schema_org(), [SCHEMA + class_name])
+    assert (first.target.label if first.confidence > 0.55 else None) == expected
+
+
+def test_whole_numbers_for_a_range_of_decimals_get_a_rule_that_takes_fractions():
+    how = conversion(replace(profile("price", "number"), is_xsd_spelled=False), schema_org().term(SCHEMA + "price"))
+    assert (how.value_type.kind, parse(how.parser, pl.Series(["5.50 USD"]))[0]) == ("Decimal", "5.5")
 
 
 def test_labels_in_other_languages_count():

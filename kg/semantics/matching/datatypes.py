@@ -57,6 +57,9 @@ def conversion(profile: PathProfile, term: Term | None) -> Conversion:
 def _to_range(reading: Reading, parser: Reading | None, kind: DataKind, iri: str) -> Conversion:
     if kind == "String":
         return Conversion()
+    if (reading.kind, kind) == ("Integer", "Decimal"):  # the next file may have fractions
+        reading = replace(reading, kind="Decimal", parser="FloatTypeParser")
+        parser = parser and reading
     if not iri.startswith(XSD):  # schema.org's types are wide enough for the values as they are
         return Conversion(URI if kind == "Uri" else ValueType(reading.kind), parser)
     if (reading.kind, kind) == ("DateTime", "Date"):

@@ -16,7 +16,7 @@ _LONGEST_WORD = 40
 
 GLUE = frozenset(words("has have is was of in for by at on a an and or with as to per"))
 _UNITS = frozenset(words("mm cm m km g kg lb lbs oz inch ml eur usd gbp chf utc iso"))
-_QUALIFIERS = frozenset(words("main primary official full total current default short long net gross new value text"))
+_QUALIFIERS = frozenset(words("main primary official full total current default short long net gross new value text v"))
 _GENERIC = frozenset(words("name identifier number code date time type address url"))
 
 

@@ -1,6 +1,7 @@
 """Ranks the properties of classes for the paths of a source, each with its reasons."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,13 +14,18 @@ from sericin.kg.semantics.matching.shapes import Values, range_kind
 from sericin.kg.semantics.matching.targets import Target, class_targets, class_words
 from sericin.kg.semantics.profiling.model import PathProfile, path_name
 from sericin.kg.semantics.vocabularies.catalog import Catalog
+from sericin.kg.semantics.vocabularies.model import local_name
 
 MIN_CONFIDENCE = 0.2
 _TAKEN = 0.85  # what is left of a match whose property suits another path better
 _CLEAR_IN_PART = 0.63
 _NESTED = 0.6  # for a name alone, where it belongs to a nested object
+_OF_ANOTHER = 0.5  # for a value of somebody else, as in `organizer_email`
+_PARTIES = frozenset(words("person organization agent"))
+_OTHER_PARTIES = frozenset(words("manager supervisor assistant guardian emergency"))
 _REFERENCE_WORDS = frozenset(words("name identifier code url"))
-_GIVEN, _FAMILY, _NAME = words("given name"), words("family name"), words("name")
+_GIVEN, _FAMILY, _NAME, _NUMBER_OF = map(words, ("given name", "family name", "name", "number of"))
+_YES_OR_NO = frozenset(words("allowed permitted accepted available required enabled included supported"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +42,7 @@ class _Column:
     values: Values
     senses: list[Sense]
     spare: frozenset[str]
+    owner: str  # a word for whose values these are, if not the rows' own
     precedents: dict[str, tuple[float, str]] = field(default_factory=dict)  # by property
 
 
@@ -64,11 +71,19 @@ class PropertyMatcher:
                 self._named[word].add(at)
             for word in target.description_words:
                 self._described[word].add(at)
+        single = [(each.senses[0].words[0], each) for each in targets if len(each.senses[0].words) == 1]
+        self._whole_names = {word for word, _ in single}
+        roles = (
+            word
+            for word, each in single
+            if not each.link and any(_PARTIES.issuperset(words(local_name(iri))) for iri in each.term.ranges)
+        )
+        self._parties = _OTHER_PARTIES.union(roles) - subject_words
         self._interpreter = Interpreter({*self._named, *subject_words}, self._described.keys())
 
     def matches(self, paths: Sequence[PathProfile], precedents: Iterable[Precedent] = ()) -> list[Match]:
-        spare = self._subject | _shared_prefix(paths)
-        columns = [self._column(each, spare) for each in paths]
+        prefix = _shared_prefix(paths)
+        columns = [self._column(each, prefix) for each in paths]
         _settle_person_names(columns)
         by_name = defaultdict[Words, list[Precedent]](list)
         for precedent in precedents:
@@ -79,7 +94,7 @@ class PropertyMatcher:
                     column.precedents[each.property] = sense.weight**4, f"{each.place} maps '{each.name}' to it"
         return [match for column in columns for match in self._of_column(column)]
 
-    def _column(self, profile: PathProfile, spare: frozenset[str]) -> _Column:
+    def _column(self, profile: PathProfile, prefix: frozenset[str]) -> _Column:
         values, senses = Values(profile), self._interpreter.senses(profile.name)
         if above := path_name(profile.path[:-1]):
             senses = [replace(each, weight=each.weight * _NESTED) for each in senses]
@@ -95,7 +110,13 @@ class PropertyMatcher:
             meant = "identifier" if values.have_digits and values.are_single_words else "name"
             is_exact = any(set(each.words) <= self._own and "related word" not in each.means for each in senses)
             senses.append(Sense(words(meant), called.weight * (0.9 if is_exact else 0.7), frozenset({"related word"})))
-        return _Column(profile, values, senses, spare)
+        # Whole numbers under a plural, such as "rooms", count its things.
+        if values.kind == "Integer" and re.search(r"[^sui]s$", profile.name.lower()):
+            senses = [replace(each, weight=each.weight * 0.92) for each in senses]
+            senses.append(Sense(_NUMBER_OF + words(profile.name), 0.95))
+        firsts = (each.words[0] for each in senses if each.words[1:] and each.weight > 0.9)
+        owner = next((word for word in firsts if word in self._parties - prefix), "")
+        return _Column(profile, values, senses, self._subject | prefix, owner)
 
     def _of_column(self, column: _Column) -> Iterator[Match]:
         used = {word for sense in column.senses for word in sense.words if word not in GLUE}
@@ -112,19 +133,26 @@ class PropertyMatcher:
             ]
             doubt = math.prod(1 - trust * score for trust, (score, _) in zip((0.9, 0.3, 1, 0.9), evidence, strict=True))
             fit = column.values.fit(target.term, target.senses[0].words)
-            if (confidence := (1 - doubt) * fit * target.prior) >= MIN_CONFIDENCE:
+            is_foreign = bool(column.owner) and column.owner not in target.name_words and not evidence[-1][0]
+            if (confidence := (1 - doubt) * fit * target.prior * _OF_ANOTHER**is_foreign) >= MIN_CONFIDENCE:
                 reasons = [reason for score, reason in evidence if score > 0.1]
+                reasons += ["but the values may be somebody else's"] * is_foreign
                 text = "; ".join([*reasons, *_about_range(column, target, fit)])
                 yield Match(column.profile.path, target, confidence, f"{text[:1].upper()}{text[1:]}.")
 
     def _by_name(self, column: _Column, target: Target) -> tuple[float, str]:
         spare = column.spare | _REFERENCE_WORDS if target.names_entities else column.spare
         implied = self._own.union(target.spare, *map(words, column.values.shapes))
+        if column.values.kind == "Boolean":
+            implied |= _YES_OR_NO
         best, how = 0.0, Sense(())
         for sense in column.senses:
             if sense.weight > best and not target.name_words.isdisjoint(sense.words):
                 for other in target.senses:
-                    score = sense.weight * other.weight * likeness(sense.words, other.words, spare, implied) ** 1.5
+                    # Once all of a name is there, further words may say what the vocabulary says of the property.
+                    is_whole = "related word" not in sense.means and set(other.words) - target.spare <= set(sense.words)
+                    added = spare | target.context - self._whole_names if is_whole else spare
+                    score = sense.weight * other.weight * likeness(sense.words, other.words, added, implied) ** 1.5
                     # Sharing no more than the word for the rows says little.
                     score *= 0.8 if set(sense.words) & set(other.words) <= self._own | target.spare | GLUE else 1
                     score *= 0.8 if sense.means and other.means else 1

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
-from sericin.kg.semantics.matching.lexicon import spelled_words, stem, words
+from sericin.kg.semantics.matching.lexicon import kinds_of, spelled_words, stem, words
 from sericin.kg.semantics.matching.names import GLUE, Sense, plain_senses
 from sericin.kg.semantics.matching.shapes import SCHEMA_ORG, is_measure, range_kind
 from sericin.kg.semantics.vocabularies.catalog import Catalog
@@ -14,6 +15,7 @@ _DESCRIPTION_LENGTH = 300
 _PART_KINDS, _PART_PROPERTIES = 8, 80  # a class with more, such as Event, stands on its own
 _BY_RANGE = 0.72  # a column may be named after what it refers to
 _PLACE_WORDS = frozenset(words("location place"))
+_VALUE = frozenset(words("value"))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -27,6 +29,7 @@ class Target:
     name_words: frozenset[str]
     description_words: Mapping[str, str]  # as they are spelled, by their stems
     spare: frozenset[str]  # words of its name that a column may leave out
+    context: frozenset[str]  # words that a column may add: those of its description, and those for its link
     prior: float
 
     @property
@@ -73,7 +76,7 @@ def class_targets(catalog: Catalog, classes: Sequence[str], *, values_only: bool
     targets = [_target(term, 1) for term in own.values()]
     targets += [_target(term, 0.93 if classes else 1) for term in others if term.iri not in own]
     for link in own.values():
-        targets += _parts(catalog, link, set(own))
+        targets += (*_parts(catalog, link, set(own)), *_wrapped_values(catalog, link))
     return [each for each in targets if not values_only or admits_text(each.link or each.term)]
 
 
@@ -99,6 +102,19 @@ def _parts(catalog: Catalog, link: Term, taken: set[str]) -> Iterator[Target]:
                 yield _target(term, 0.68 if not is_own else 0.72 if is_place else 0.78, link, part_class)
 
 
+def _wrapped_values(catalog: Catalog, link: Term) -> Iterator[Target]:
+    """A part that wraps one value, as a Rating does its `ratingValue`, is named like the value."""
+    for part_class in entity_ranges(link) if needs_entities(link) and not link.deprecated else ():
+        named = set(words(local_name(part_class))) & set(words(link.name))
+        for term in catalog.properties(part_class) if named else ():
+            if _VALUE < (own := set(words(term.name))) <= named | _VALUE:
+                senses = [*term_senses(link), Sense(tuple(sorted(own - _VALUE)), _BY_RANGE + 0.1 * len(named))]
+                name_words = frozenset(word for sense in senses for word in sense.words)
+                typed = tuple(each for each in term.ranges if range_kind(each) != "String")
+                wrapped = _target(replace(term, ranges=typed or term.ranges), 0.9, link, part_class)
+                yield replace(wrapped, senses=senses, name_words=name_words, spare=frozenset())
+
+
 def _target(term: Term, prior: float, link: Term | None = None, part_class: str = "") -> Target:
     senses = term_senses(term)
     spare = frozenset(words(local_name(part_class)) if link else ())
@@ -106,14 +122,26 @@ def _target(term: Term, prior: float, link: Term | None = None, part_class: str 
         senses.append(Sense(words(local_name(term.ranges[0])), _BY_RANGE, frozenset({"its range"})))
     if link:
         senses += [Sense(words(link.name) + each.words, each.weight, each.means) for each in senses]
-    description = re.sub(r"<[^>]*>|\(http[^)]*\)", " ", term.description())[:_DESCRIPTION_LENGTH]
+    described = _description_words(term)
+    context = {*_description_words(link), *_link_words(link.name)} if link else set()
     return Target(
         term=term,
         link=link,
         part_class=part_class,
         senses=senses,
         name_words=frozenset(word for sense in senses for word in sense.words),
-        description_words={stem(word): word for word in spelled_words(description)},
+        description_words=described,
         spare=spare,
+        context=frozenset({*described, *context}),
         prior=prior * (0.75 if term.deprecated or term.replaced_by else 1),
     )
+
+
+def _description_words(term: Term) -> dict[str, str]:
+    description = re.sub(r"<[^>]*>|\(http[^)]*\)", " ", term.description())[:_DESCRIPTION_LENGTH]
+    return {stem(word): word for word in spelled_words(description)}
+
+
+@lru_cache(maxsize=1000)
+def _link_words(name: str) -> frozenset[str]:
+    return kinds_of(frozenset(words(name)))
