@@ -7,12 +7,18 @@ from starlette.requests import Request
 
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.names import INFERRED_GRAPH
+from sericin.kg.store.queries import Query
 from sericin.kg.workspace.inference import GRAPHS, Inference
 
 
 def chosen_graph(fields: Mapping[str, Sequence[str]]) -> str | None:
     """By the parameters `infer` and `sameAs`."""
     return GRAPHS.get((_flag(fields, "infer"), _flag(fields, "sameAs")))
+
+
+async def reasoned(request: Request, query: Query) -> Query:
+    inference: Inference = request.app.state.workspace.inference
+    return await asyncio.wrap_future(inference.preparing(query)) if query.inferred else query
 
 
 async def catch_up(request: Request, *texts: str | None) -> None:

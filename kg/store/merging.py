@@ -1,6 +1,6 @@
 """Rewrites a query so that a triple counts once, however many graphs of the default graph hold it.
 
-Oxigraph 0.5 matches it once per graph. When pyoxigraph 0.6 is required, this module and patterns.py can go.
+Oxigraph 0.5 matches it once per graph. When pyoxigraph 0.6 is required, only the filters of equals.py have to stay.
 
 Oxigraph removes repeats from the results of an alternative path, so a constant predicate becomes `(p|p)`. A pattern
 with a variable predicate becomes a SELECT DISTINCT, and LATERAL hands it the bindings made so far.
@@ -14,6 +14,7 @@ from functools import cache
 from pyoxigraph import NamedNode
 
 from sericin.kg.model.names import RDF_TYPE
+from sericin.kg.store.equals import Equals
 from sericin.kg.store.patterns import FRESH, Pattern, Term, read_patterns
 from sericin.kg.store.scanner import Scanner, resolve
 
@@ -22,8 +23,13 @@ _AGGREGATION = re.compile("GROUP|HAVING|COUNT|SUM|MIN|MAX|AVG|SAMPLE", re.IGNORE
 _ELEMENTS = ("{", "OPTIONAL", "MINUS", "LATERAL", "GRAPH", "SERVICE", "BIND")
 
 
-def merge_default_graph(query: str, base: str | None, is_shared: Callable[[NamedNode], bool]) -> str:
-    """`query` is valid. `is_shared` tells whether more than one of the graphs uses a predicate."""
+def merge_default_graph(
+    query: str, base: str | None, is_shared: Callable[[NamedNode], bool], equals: Equals | None = None
+) -> str:
+    """`query` is valid. `is_shared` tells whether more than one of the graphs uses a predicate.
+
+    With `equals`, entities that are the same count once too.
+    """
     scanner = Scanner(query)
     prologue = scanner.prologue()
 
@@ -33,7 +39,7 @@ def merge_default_graph(query: str, base: str | None, is_shared: Callable[[Named
             return True
         return is_shared(NamedNode(RDF_TYPE) if predicate == "a" else resolve(predicate, prologue, base))
 
-    return prologue + _Rewriter(scanner, may_repeat).query()
+    return prologue + _Rewriter(scanner, may_repeat, equals).query()
 
 
 @dataclass(slots=True)
@@ -52,8 +58,8 @@ class _Group:
 
 
 class _Rewriter:
-    def __init__(self, scanner: Scanner, may_repeat: Callable[[str], bool]) -> None:
-        self._scanner, self._may_repeat = scanner, may_repeat
+    def __init__(self, scanner: Scanner, may_repeat: Callable[[str], bool], equals: Equals | None) -> None:
+        self._scanner, self._may_repeat, self._equals = scanner, may_repeat, equals
 
     def query(self) -> str:
         """A query or subquery, up to its end."""
@@ -108,13 +114,13 @@ class _Rewriter:
                 group.known.update(scanner.variables[mark:])
                 group.sensitive.update(scanner.variables[mark:])
             elif scanner.next.key in _ELEMENTS:
-                _add_patterns(group, patterns)
+                _add_patterns(group, patterns, self._equals)
                 patterns = []
                 self._element(group, before=set(scanner.variables[first:]))
                 group.known.update(scanner.variables[mark:])
             elif not scanner.accept("."):
                 patterns += [p._replace(may_repeat=self._may_repeat(p.predicate)) for p in read_patterns(scanner)]
-        _add_patterns(group, patterns)
+        _add_patterns(group, patterns, self._equals)
         group.parts += filters
         group.filtered -= group.certain
         return group
@@ -201,15 +207,16 @@ def _nest(group: _Group, text: str, inner: list[_Group], conflicts: Set[str]) ->
     return f"LATERAL {{ {text} }}" if wants_bindings and group.parts and not sealed and not conflicts else text
 
 
-def _add_patterns(group: _Group, patterns: list[Pattern]) -> None:
+def _add_patterns(group: _Group, patterns: list[Pattern], equals: Equals | None) -> None:
     variables = _variables(token for pattern in patterns for token in pattern.tokens)
-    if not any(map(_needs_subquery, patterns)):
-        text = " ".join(map(_as_path, patterns))
+    named = [_without_blank_nodes(pattern) for pattern in patterns]
+    filters = equals.filters(named) if equals else ""
+    if not any(map(_needs_subquery, patterns)) and (named == patterns or not filters):
+        text = " ".join(map(_as_path, patterns)) + filters
         group.parts.append(f"LATERAL {{ {text} }}" if group.wants_bindings and variables & group.known else text)
     else:
         group.wants_bindings = True
-        named = [_without_blank_nodes(pattern) for pattern in patterns]
-        text = _in_order(named, set(group.known))
+        text = _in_order(named, set(group.known)) + filters
         # Only the original variables leave the subquery, and it keeps a row for each way to match the blank nodes.
         projection = " ".join(sorted(variables)) or f"?{FRESH}"
         group.parts.append(f"LATERAL {{ {text if named == patterns else f'SELECT {projection} {{ {text} }}'} }}")

@@ -23,6 +23,7 @@ from pyoxigraph import (
 
 from sericin.kg.guards.network import NetworkGuard
 from sericin.kg.model.errors import (
+    BusyError,
     InvalidInputError,
     LimitExceededError,
     NotAcceptableError,
@@ -30,6 +31,7 @@ from sericin.kg.model.errors import (
     RemoteError,
 )
 from sericin.kg.model.names import Prefixes
+from sericin.kg.store.equals import STANDS_FOR_ITS_EQUALS, equals_in
 from sericin.kg.store.imports import with_imports
 from sericin.kg.store.merging import merge_default_graph
 from sericin.kg.store.outbound import check_outbound
@@ -61,7 +63,8 @@ class Query(NamedTuple):
     named_graphs: Sequence[str] = ()
     results_type: str | None = next(iter(RESULT_FORMATS))  # None if the client accepts no such type
     rdf_type: str | None = next(iter(RDF_FORMATS))
-    inferred: str | None = None  # a graph that joins the data graphs in the default graph
+    inferred: str | None = None  # a graph that joins the default graph
+    merges_equals: bool = False  # that graph lets entities that are the same share their triples
     imports: bool = False  # whether the graphs that it names bring along those that they import
     seconds: float = math.inf  # a time limit below the server's
 
@@ -69,6 +72,7 @@ class Query(NamedTuple):
 class Dataset(NamedTuple):
     default: Sequence[Graph]
     named: Sequence[NamedNode] | None = None  # None is every named graph
+    merges_equals: bool = False
 
     def with_imports(self, store: Store) -> Dataset:
         return Dataset(with_imports(store, self.default), self.named and with_imports(store, self.named))
@@ -87,16 +91,11 @@ def answer(snapshot: Path, query: Query, network: NetworkGuard) -> Chunk:
 def answer_from(store: Store, everything: Dataset, query: Query, network: NetworkGuard) -> Chunk:
     if form_of(query.text) == "UPDATE":
         raise InvalidInputError("This is an update, not a query. Send it by POST to /sparql, as 'update'.")
-    dataset = chosen_dataset(query) or everything
-    if query.imports and dataset is not everything:
-        dataset = dataset.with_imports(store)
-    if query.inferred and dataset is not everything:
-        raise InvalidInputError(
-            "What is inferred follows from all data graphs, so 'infer' and 'sameAs' do not go with a choice of graphs. "
-            f"To read it beside some, add FROM <{query.inferred}>."
-        )
+    dataset = _read_dataset(store, query) or everything
     if query.inferred:
-        dataset = Dataset([*everything.default, NamedNode(query.inferred)])
+        if not store.contains_named_graph(inferred := NamedNode(query.inferred)):
+            raise BusyError("Too many queries reason over different graphs at once. Try again.")
+        dataset = Dataset([*dataset.default, inferred], dataset.named, query.merges_equals)
     with evaluate(store, query.text, query.base, dataset, network) as results:
         if not isinstance(results, QueryTriples):
             if query.results_type is None:
@@ -151,12 +150,17 @@ def dump_data_graphs(snapshot: Path, media_type: str, headers_only: bool) -> Chu
 def evaluate(store: Store, text: str, base: str | None, dataset: Dataset, network: NetworkGuard) -> Iterator[Results]:
     """Results are computed as they are read, so read them inside the block, which explains their errors."""
     calls_out = check_outbound(text, network, base)
+    functions = None
     try:
         if len(dataset.default) > 1:
             check_query_syntax(text, base)
-            text = merge_default_graph(text, base, partial(_is_shared, store, dataset.default))
+            equals = equals_in(store, dataset.default, text, base) if dataset.merges_equals else None
+            functions = equals and {STANDS_FOR_ITS_EQUALS: equals.stands}
+            text = merge_default_graph(text, base, partial(_is_shared, store, dataset.default), equals)
         named = None if dataset.named is None else [*dataset.named]
-        yield store.query(text, base_iri=base, default_graph=[*dataset.default], named_graphs=named)  # type: ignore[arg-type]
+        yield store.query(
+            text, base_iri=base, default_graph=[*dataset.default], named_graphs=named, custom_functions=functions
+        )  # type: ignore[arg-type]
     except RecursionError:
         raise LimitExceededError("The query is nested too deeply.") from None
     except (SyntaxError, OSError, RuntimeError, ValueError) as error:
@@ -167,6 +171,22 @@ def evaluate(store: Store, text: str, base: str | None, dataset: Dataset, networ
         if isinstance(error, OSError):
             raise
         raise InvalidInputError(f"The query cannot be evaluated: {error}") from None
+
+
+def may_choose_graphs(query: Query) -> bool:
+    """Without parsing it."""
+    return bool(query.default_graphs or query.named_graphs or _FROM.search(query.text))
+
+
+def chosen_default_graphs(snapshot: Path, query: Query) -> list[str] | None:
+    """None if the query reads all data graphs."""
+    dataset = _read_dataset(opened(snapshot)[0], query)
+    return dataset and [each.value for each in dataset.default if isinstance(each, NamedNode)]
+
+
+def _read_dataset(store: Store, query: Query) -> Dataset | None:
+    dataset = chosen_dataset(query)
+    return dataset.with_imports(store) if dataset and query.imports else dataset
 
 
 def chosen_dataset(query: Query) -> Dataset | None:

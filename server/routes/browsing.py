@@ -38,7 +38,8 @@ Limit = Annotated[int, Field(ge=0, le=100_000), "At most this many."]
 
 def _view(call: Call, lang: str, graph: str = "", infer: bool = False, same_as: bool = False) -> Callable[[Path], View]:
     workspace = call.workspace
-    inferred = [workspace.inference.graph(infer=infer, same_as=same_as)] if infer or same_as else []
+    chosen = [graph] if graph else None
+    inferred = [workspace.inference.graph(infer=infer, same_as=same_as, chosen=chosen)] if infer or same_as else []
     catalog, language = workspace.vocabularies.catalog(), language_of(call, lang)
     return partial(View, catalog=catalog, language=language, graph=graph or None, inferred_graphs=inferred)
 

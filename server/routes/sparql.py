@@ -13,7 +13,7 @@ from sericin.kg.store.syntaxes import RDF_FORMATS, RESULT_FORMATS
 from sericin.kg.store.updates import Update
 from sericin.server.bodies import FORM, whole_body
 from sericin.server.calls import Call, Routes
-from sericin.server.inferring import catch_up, chosen_graph
+from sericin.server.inferring import catch_up, chosen_graph, reasoned
 from sericin.server.negotiation import preferred
 from sericin.server.routes.sparql_streams import ChunkedResponse, while_connected
 from sericin.server.sparql_json import QueryParameters, QueryResults, SparqlParameters
@@ -43,7 +43,7 @@ async def sparql(call: Call) -> Response:
     wanted = await requested(request, await protocol_fields(request))
     if isinstance(wanted, Update):
         return await updated(request, wanted)
-    return ChunkedResponse(call.workspace.sparql.query(wanted))
+    return ChunkedResponse(call.workspace.sparql.query(await reasoned(request, wanted)))
 
 
 async def protocol_fields(request: Request) -> dict[str, list[str]]:
@@ -65,7 +65,7 @@ async def requested(request: Request, fields: dict[str, list[str]]) -> Query | U
     if queries:
         graphs = _graphs(fields, "default-graph-uri"), _graphs(fields, "named-graph-uri")
         types = preferred(request, _RESULT_TYPES), preferred(request, _RDF_TYPES)
-        await catch_up(request, inferred, queries[0], *graphs[0], *graphs[1])
+        await catch_up(request, queries[0], *graphs[0], *graphs[1])
         return Query(queries[0], base, *graphs, *types, inferred)
     if inferred:
         raise InvalidInputError(f"'infer' and 'sameAs' are for queries. An update can read GRAPH <{inferred}>.")

@@ -12,6 +12,7 @@ from sericin.kg.store.platform_queries import Modifiers
 from sericin.kg.store.updates import Update
 from sericin.server.bodies import FORM
 from sericin.server.calls import Call, Routes
+from sericin.server.inferring import reasoned
 from sericin.server.routes.sparql import ANSWERS, protocol_fields, requested, updated
 from sericin.server.routes.sparql_streams import ChunkedResponse
 
@@ -52,7 +53,7 @@ async def platform_sparql(call: Call) -> Response:
     if isinstance(wanted, Update):
         return await updated(call.request, wanted)
     modifiers = Modifiers(form.distinct, form.offset, form.limit)
-    return ChunkedResponse(call.workspace.sparql.platform_query(wanted, modifiers))
+    return ChunkedResponse(call.workspace.sparql.platform_query(await reasoned(call.request, wanted), modifiers))
 
 
 def _decoded(text: str) -> str:
