@@ -127,9 +127,7 @@ def _mapped(context: PluginContext, mapping: str, target: Destination, progress:
     project = replace(context.project, prefixes={**context.project.prefixes, **prefixes})
     project = with_rdf_output(project, transform, target.name, context.warn)
     result = execute(replace(context, project=project), _MAPPING, target.staging, progress)
-    # A built-in mapping has rules for all that a record may hold, so some always match nothing.
-    warnings = [each for each in result.report.warnings if ": the path '" not in each]
-    return replace(result.report, warnings=warnings), result.staged[0].path
+    return result.report, result.staged[0].path
 
 
 def _lifted(

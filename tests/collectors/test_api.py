@@ -187,7 +187,8 @@ def test_built_in_mappings(server, web, protocol, mapping, fact):
     project.http.delete(project.path)
     server.project(project.id).dataset("source", "collector", protocol=protocol, baseUrl=web.url, types="Dataset")
     graph = mapped(project, mapping)
-    assert project.run("map")["entityErrorCounter"] == 0
+    report = project.run("map")
+    assert (report["entityErrorCounter"], report["warnings"]) == (0, [])
     pattern = f'?s a :Dataset; :name "Tides & wäves"; :creator/:name "Survey office"; :{fact[0]} ?o'
     rows = server.select(f"PREFIX : <{SCHEMA}> SELECT ?s ?o FROM <{graph}> {{ {pattern} }}")
     assert fact[1] in [value for _, value in rows]

@@ -148,3 +148,29 @@ def test_a_first_harvest_gives_only_the_last_word_on_each_record(web, collector)
     web.answer = lambda request: pages[request.query.get("resumptionToken", "")]
     titles = held(collector("oai", web.url))
     assert (len(titles), titles["oai:x:0"], "oai:x:1" in titles) == (1999, "New", False)
+
+
+@pytest.mark.parametrize(
+    ("start", "attribute"),
+    [
+        ('\ufeff\n<?xml version="1.0"?>', ""),
+        ('<?xml version="1.0" encoding="utf-16"?>', ""),
+        ("", ' xsi:schemaLocation="a b"'),
+        ("", ' xmlns:odd="http://example.org/a b "'),
+    ],
+)
+def test_slips_of_a_template_are_passed_over_but_a_broken_page_is_not(web, collector, start, attribute):
+    page = start + oai_page(*(oai_record(number, "Küste") for number in range(200))).replace("<dc", f"<dc{attribute}")
+    web.answer = lambda _: page
+    assert held(collector("oai", web.url)) == {f"oai:x:{number}": "Küste" for number in range(200)}
+    for broken in (page[:-30], page.replace("</ListRecords>", "</Other>")):
+        web.answer = lambda _, broken=broken: broken
+        assert "not well-formed" in collector("oai", web.url + "/broken").failure()
+
+
+def test_a_credential_in_the_address_is_not_kept(web, collector, tmp_path):
+    web.answer = repository = Quirky()
+    assert held(collector("oai", f"http://me:s3cret@{web.host}/?key=s3cret")) == repository.titles
+    kept = b"".join(each.read_bytes() for each in tmp_path.rglob("*.sqlite*"))
+    assert b"oai:x:1" in kept
+    assert b"s3cret" not in kept

@@ -11,7 +11,9 @@ from contextlib import suppress
 from dataclasses import replace
 from queue import Queue, ShutDown
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, Any
+
+import polars as pl
 
 from sericin.kg.datasets.collectors._parts.ledger import KeptRecord, Ledger, Records
 from sericin.kg.datasets.collectors._parts.paging import ahead
@@ -19,6 +21,19 @@ from sericin.kg.frames.entities import Entities
 from sericin.kg.plugins.context import PluginContext
 
 _WAITING_PAGES = 16
+
+
+class _CompactPickler(pickle.Pickler):
+    """The columns of a batch share its text, and each would be written with all of it. Old Arrow cannot share."""
+
+    def reducer_override(self, value: object) -> Any:
+        if not isinstance(value, pl.Series):
+            return NotImplemented
+        return _series, (value.to_frame().write_ipc_stream(None, compat_level=pl.CompatLevel.oldest()).getvalue(),)
+
+
+def _series(arrow: bytes) -> pl.Series:
+    return pl.read_ipc_stream(arrow).to_series()
 
 
 class EarlyReading:
@@ -66,7 +81,7 @@ class EarlyReading:
         file, batches = TemporaryFile(dir=self._context.collected), 0  # noqa: SIM115
         try:
             for entities in self._read(records, replace(self._context, warnings=self._warnings)):
-                pickle.dump(entities, file)
+                _CompactPickler(file).dump(entities)
                 batches += 1
         except BaseException:
             file.close()

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from hashlib import sha256
 from itertools import batched, chain, count
 from pathlib import Path
 from typing import Any
@@ -90,6 +91,11 @@ class Document:
     cursor: Cursor | None = None
 
 
+def _hidden(key: str) -> str:
+    """An address may hold a credential."""
+    return sha256(key.encode()).hexdigest()[:32]
+
+
 class Ledger:
     def __init__(self, path: Path | None) -> None:
         """Without a path, it lasts until it is closed."""
@@ -141,7 +147,7 @@ class Ledger:
 
     def document(self, key: str, *, is_nested: bool = False) -> Document:
         query = "SELECT content, version, harvest, draft, cursor FROM documents WHERE key = ?"
-        content, version, harvest, draft, cursor = self._run(query, [key]).fetchone() or [None] * 5
+        content, version, harvest, draft, cursor = self._run(query, [_hidden(key)]).fetchone() or [None] * 5
         return Document(key, is_nested, content, version, harvest == self._harvest, draft, json.loads(cursor or "null"))
 
     def begin(self, document: Document, *, amending: bool = False) -> None:
@@ -231,7 +237,10 @@ class Ledger:
         harvest = self._harvest if document.is_done else None
         cursor = json.dumps(document.cursor) if document.cursor else None
         state = document.content, document.version, harvest, document.draft, cursor, next(self._positions)
-        self._run("REPLACE INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?)", [document.key, *state, document.is_nested])
+        self._run(
+            "REPLACE INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [_hidden(document.key), *state, document.is_nested],
+        )
         self._run("UPDATE state SET touched = ?", [int(time.time())])
 
     def _value(self, query: str, *parameters: object) -> Any:

@@ -20,6 +20,7 @@ from sericin.kg.datasets.collectors._parts.xml_text import (
     local_name,
     mended,
     parse,
+    raise_first,
     serialised,
 )
 from sericin.kg.datasets.collectors.protocol import Record
@@ -100,7 +101,8 @@ def _records(blocks: Iterator[bytes], names: Sequence[str]) -> Iterator[Record]:
             parser.close()
         else:
             parser.feed(block)
-        _raise_logged_error(parser)
+        # While a DTD is unread, the parser goes on past an entity that it misses, and drops it.
+        raise_first(parser.feed_error_log.filter_from_errors())
         for _, opened in parser.read_events():
             root = opened if root is None else root
         if root is not None and not is_wanted(root_tag):
@@ -126,10 +128,3 @@ def _start(blocks: Iterator[bytes]) -> tuple[list[bytes], str]:
             return start, str(root.tag)
         start.append(next(blocks, b""))
     return start, str(parser.close().tag)
-
-
-def _raise_logged_error(parser: etree.XMLPullParser) -> None:
-    """While a DTD is unread, the parser goes on past an entity that it misses, and drops it."""
-    for error in parser.feed_error_log.filter_from_errors():
-        message = f"{error.message}, line {error.line}, column {error.column}"
-        raise etree.XMLSyntaxError(message, error.type, error.line, error.column)

@@ -1,7 +1,7 @@
 """Parsing what sources send as XML, mending its usual faults, and writing small records."""
 
 import re
-from collections.abc import Buffer, Callable, Iterator
+from collections.abc import Buffer, Callable, Iterable, Iterator
 from html.entities import html5
 from typing import Any
 
@@ -24,9 +24,11 @@ WEB_PAGE = "it is a web page, not data"
 
 _HTML = re.compile(rb"(?is)(?:\xef\xbb\xbf|\s|<\?.*?\?>|<!--.*?-->)*+<(?:!doctype\s+html|html|body)[\s>]")
 _OTHER_ENCODING = re.compile(rb"""\xff\xfe|\xfe\xff|.?\0|\s*<\?xml\s[^>]*encoding\s*=\s*["'](?!(?i:utf-?8))""")
+_FIRST_TAG = re.compile(rb"(<[A-Za-z][^\s/<>]*+)[^<>]*+>")
+_XSI = b' xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
 _CONTROLS = rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]"
 _SUSPECT = re.compile(
-    rb"\A\s+|(?P<section><!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z))"
+    rb"\A(?:\xef\xbb\xbf)*\s*(?P<declaration><\?xml\s[^>]*>)|(?P<section><!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z))"
     rb"|&\#(?P<high>5[56]\d{3}|x[dD][89abAB][0-9a-fA-F]{2});&\#(?P<low>5[67]\d{3}|x[dD][c-fC-F][0-9a-fA-F]{2});"
     rb"|&(?!(?:amp|lt|gt|quot|apos);)(?:\#(?P<number>\d{1,8}|x[0-9a-fA-F]{1,8});|(?P<name>\w{1,40});)?|" + _CONTROLS,
     re.DOTALL,
@@ -45,9 +47,25 @@ def parse(data: bytes) -> Element:
         return etree.fromstring(data, parser)
     except etree.XMLSyntaxError:
         try:
-            return etree.fromstring(b"".join(mended(data)), parser)
+            return _leniently(b"".join(mended(data)))
         except etree.XMLSyntaxError as error:
             raise ill_formed(error) from None
+
+
+def _leniently(data: bytes) -> Element:
+    """Templates often lack the declaration of `xsi`, or have a blank in the name of a namespace."""
+    if b"xsi:" in data and (tag := _FIRST_TAG.search(data)) and b"xmlns:xsi" not in tag[0]:
+        data = data[: tag.end(1)] + _XSI + data[tag.end(1) :]
+    parser: etree.XMLParser = etree.XMLParser(recover=True, **PARSING)
+    root = etree.fromstring(data, parser)
+    raise_first(each for each in parser.error_log.filter_from_errors() if each.type != etree.ErrorTypes.WAR_NS_URI)
+    return root
+
+
+def raise_first(errors: Iterable[etree._LogEntry]) -> None:
+    for error in errors:
+        message = f"{error.message}, line {error.line}, column {error.column}"
+        raise etree.XMLSyntaxError(message, error.type, error.line, error.column)
 
 
 def ill_formed(error: etree.XMLSyntaxError) -> InvalidInputError:
@@ -90,6 +108,8 @@ def _pieces(text: memoryview, start: int, end: int) -> Iterator[bytes]:
 
 
 def _mended_match(match: re.Match[bytes]) -> bytes:
+    if declaration := match["declaration"]:  # one that reads as ASCII is not in UTF-16
+        return re.sub(rb"(?i)utf-16", b"UTF-8", declaration)
     if match["section"]:
         return re.sub(_CONTROLS, b"", match[0])
     if match["high"]:  # Java writes the two halves of a rare character

@@ -10,9 +10,15 @@ from sericin.kg.datasets.trees._reader.tree import Integers, Mask
 
 def slices(data: bytes | pl.Series, starts: Integers, ends: Integers) -> pl.Series:
     """Parts of one text in UTF-8, by their offsets in bytes."""
-    whole = pl.Series([data]) if isinstance(data, bytes) else data.cast(pl.Binary)
+    whole = sliceable(data) if isinstance(data, bytes) else data
     spans = pl.DataFrame({"start": starts, "length": ends - starts})
-    return spans.select(pl.lit(whole).first().bin.slice("start", "length").cast(pl.String)).to_series()
+    repeated = pl.lit(whole).cast(pl.Binary).gather(pl.repeat(0, pl.len(), dtype=pl.UInt32))
+    return spans.select(repeated.bin.slice("start", "length").cast(pl.String)).to_series()
+
+
+def sliceable(data: bytes) -> pl.Series:
+    """For several calls of `slices`. Polars takes a series of one value for a scalar, and copies it at each step."""
+    return pl.Series([data, b""])
 
 
 def joined(parts: pl.Series, counts: Integers) -> pl.Series:

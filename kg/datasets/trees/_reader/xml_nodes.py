@@ -12,7 +12,7 @@ import polars as pl
 from sericin.kg.datasets.charsets import codec_name
 from sericin.kg.datasets.files import Member
 from sericin.kg.datasets.trees._reader.source_text import SourceText
-from sericin.kg.datasets.trees._reader.strings import changed, slices
+from sericin.kg.datasets.trees._reader.strings import changed, sliceable, slices
 from sericin.kg.datasets.trees._reader.tree import Integers, Kind
 from sericin.kg.datasets.trees._reader.xml_parser import ParsedXml, feed, new_parser
 from sericin.kg.model.errors import located
@@ -162,7 +162,7 @@ def _rows(
     def first_space(offsets: Integers) -> Integers:
         return spaces[np.searchsorted(spaces, offsets)]
 
-    whole = pl.Series([text.pending])
+    whole = sliceable(text.pending)
     elements = np.flatnonzero(is_element)
     name_ends = np.minimum(first_space(starts[elements]), (ends - 1 - is_empty)[elements])
     element_names = _local_names(whole, starts[elements] + 1, name_ends)
