@@ -18,6 +18,7 @@ from sericin.kg.library.calls import public, warn
 from sericin.kg.library.files import File, as_path, check_replaceable, scratch_folder
 from sericin.kg.library.tables import Frame, as_frame
 from sericin.kg.library.triple_frames import from_terms, to_terms
+from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.names import XSD
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.semantics.triples import merged, write_triples
@@ -56,8 +57,11 @@ def to_rdflib(data: Rdf) -> rdflib.Graph:
     def node(text: str) -> BNode | URIRef:
         return BNode(text[2:]) if text.startswith("_:") else URIRef(text)
 
-    graph = Graph()
-    for subject, predicate, text, datatype, language in read(data).iter_rows():
+    triples, graph = read(data), Graph()
+    is_triple_term = pl.col("datatype").is_null() & pl.col("object").str.starts_with("<<(")
+    if triples.filter(is_triple_term | pl.col("language").str.contains("--")).height:
+        raise InvalidInputError("An rdflib graph cannot hold triple terms or text directions, which RDF 1.2 added.")
+    for subject, predicate, text, datatype, language in triples.iter_rows():
         is_plain = language or datatype == XSD + "string"
         value = Literal(text, language, None if is_plain else datatype, normalize=False) if datatype else node(text)
         graph.add((node(subject), URIRef(predicate), value))

@@ -56,13 +56,16 @@ def described(terms: pl.Series) -> pl.DataFrame:
     kinds = suffixes.unique().with_columns(
         datatype=pl.when(suffix == "")
         .then(pl.lit(XSD + "string"))
+        .when(suffix.str.contains("^@.*--"))
+        .then(pl.lit(RDF + "dirLangString"))
         .when(suffix.str.starts_with("@"))
         .then(pl.lit(RDF + "langString"))
         .otherwise(suffix.str.strip_prefix("^^<").str.strip_suffix(">")),
         language=pl.when(suffix.str.starts_with("@")).then(suffix.str.slice(1)),
     )
     found = suffixes.join(kinds, "suffix", "left", maintain_order="left")
-    return found.select(object=lexical_forms(terms), datatype="datatype", language="language")
+    texts = terms.zip_with(terms.str.starts_with("<<(").fill_null(False), lexical_forms(terms))
+    return found.select(object=texts, datatype="datatype", language="language")
 
 
 def to_terms(frame: pl.DataFrame) -> pl.DataFrame:

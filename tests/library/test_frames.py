@@ -154,6 +154,15 @@ def test_a_graph_survives_frames_and_queries(triples):
     assert isomorphic(sericin.to_rdflib(copy), graph)
 
 
+@pytest.mark.parametrize("term", ['<<( <urn:a> <urn:b> "c\\n"@en )>>', '"a"@ar--rtl'])
+def test_the_terms_of_rdf_1_2_survive_a_frame_but_do_not_suit_rdflib(term, tmp_path):
+    line = f"<urn:a> <urn:b> {term} .\n"
+    sericin.write(sericin.read(line), tmp_path / "out.nt")
+    assert (tmp_path / "out.nt").read_text() == line
+    with pytest.raises(sericin.InvalidInputError, match="cannot hold"):
+        sericin.to_rdflib(line)
+
+
 @pytest.mark.parametrize(
     ("edit", "message"),
     [

@@ -9,7 +9,6 @@ import pytest
 from sericin.kg.formats.json import read_linkage_rule
 from sericin.kg.frames.columns import from_lists
 from sericin.kg.linking.engine import compile_rule
-from sericin.kg.linking.frames import frame_tables
 from sericin.kg.linking.grouping import REGISTER, named
 from sericin.kg.linking.matching import decide, match
 from sericin.kg.linking.remembering import RememberingJudge
@@ -18,6 +17,7 @@ from sericin.kg.plugins.context import PluginContext
 from sericin.kg.tasks.golden.recency import moments
 from sericin.kg.tasks.golden.survivorship import Records, Survivorship
 from tests.driver import compare
+from tests.linking.frames import frame_tables
 
 
 def pairs_of(matching):

@@ -10,7 +10,7 @@ import pytest
 
 from sericin.kg.formats import json, xml
 from sericin.kg.linking.engine import compile_rule
-from sericin.kg.linking.frames import frame_tables, interview, link_frames
+from sericin.kg.linking.frames import interview
 from sericin.kg.linking.learning import sampling
 from sericin.kg.linking.learning.fields import Field
 from sericin.kg.linking.learning.learner import Learner
@@ -29,6 +29,7 @@ from sericin.kg.model.linkage import (
 )
 from sericin.kg.model.paths import Forward, format_path
 from sericin.kg.plugins.context import PluginContext
+from tests.linking.frames import frame_tables, link_frames
 from tests.linking.shapes import TUNED_ON, UNRELATED, shared_case
 from tests.reference import needs_shared
 
