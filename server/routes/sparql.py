@@ -43,7 +43,8 @@ async def sparql(call: Call) -> Response:
     wanted = await requested(request, await protocol_fields(request))
     if isinstance(wanted, Update):
         return await updated(request, wanted)
-    return ChunkedResponse(call.workspace.sparql.query(await reasoned(request, wanted)))
+    service: SparqlService = request.app.state.sparql
+    return ChunkedResponse(service.query(await reasoned(request, wanted)))
 
 
 async def protocol_fields(request: Request) -> dict[str, list[str]]:
