@@ -38,6 +38,9 @@ def column(folder, values, name="column"):
         (["1.234,56", "12,5"], "Decimal", "1234.56"),
         (["($1,250.75)", "$3.10"], "Decimal", "-1250.75"),
         (["1'234.50", "12.00"], "Decimal", "1234.5"),
+        (["1.200,50-", "3,10"], "Decimal", "-1200.5"),
+        (["１２．５", "７"], "Decimal", "12.5"),
+        (["０１０６７", "８０３３１"], "String", "０１０６７"),
         (["1.5e-3", "2.5"], "Decimal", "0.0015"),
         (["7", "n/a", "NULL", "8"], "Integer", "7"),
         (["Yes", "no", "NO"], "Boolean", "true"),
@@ -106,6 +109,20 @@ def test_one_value_outside_the_sample_settles_the_reading(tmp_path, usual, rare,
 def test_eight_digits_are_a_date_only_under_a_name_that_says_so(tmp_path):
     values = ["20200304", "20200305"]
     assert [column(tmp_path, values, name).reading.kind for name in ("birth_date", "id")] == ["Date", "Integer"]
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "first"),
+    [
+        ("release date", ["45376", "45001"], "2024-03-25"),
+        ("Lieferdatum", ["45376,75", "45001"], "2024-03-25T18:00:00"),
+        ("updates", ["45376", "45001"], "45376"),
+        ("date", ["24085", "24366"], "24085"),
+        ("date", ["1999", "2024"], "1999"),
+    ],
+)
+def test_the_day_numbers_of_spreadsheets_are_dates_under_a_name_that_says_so(tmp_path, name, values, first):
+    assert parse(column(tmp_path, values, name).reading, pl.Series(values))[0] == first
 
 
 def test_misfits_and_mixed_currencies_are_named(tmp_path):

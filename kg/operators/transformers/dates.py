@@ -17,6 +17,7 @@ from sericin.kg.operators.transformer import Outcome, Transformer, each_value, t
 from sericin.kg.operators.xsd_dates import MILLISECONDS, MONTHS, NO_DATE, DateUnit, days_since_1970, parse_date_times
 from sericin.kg.plugins.registry import Example
 
+_SERIALS = 61, 2_958_465  # 1 March 1900 to the end of 9999
 _WITH_MONTH_NAME = "dd-MMM-uuuu HH:mm:ss[ XXX]"
 # By name: the pattern for reading, the pattern for writing, and the locale.
 _FORMATS = {
@@ -64,11 +65,14 @@ _Unit = Annotated[DateUnit, "What the timestamp counts. Months and years are tho
         ["2023-08-03T17:05:00"],
         {"alternativeInputFormat": "d MMMM uuuu, HH:mm", "inputLocale": "fr", "outputDateFormatId": "w3cDateTime"},
     ),
+    Example([["45376"]], ["2024-03-25"], {"inputDateFormatId": "spreadsheet serial"}),
     Example([["2023-02-29"]], ValueError),
 )
 def convert_date(
     *,
-    input_date_format_id: Annotated[_FormatName, "The format of the values."] = "w3c Date",
+    input_date_format_id: Annotated[
+        Literal[_FormatName, "spreadsheet serial"], "The format of the values."
+    ] = "w3c Date",
     alternative_input_format: _Alternative = "",
     input_locale: _Locale = "",
     output_date_format_id: Annotated[_FormatName, "The format of the results."] = "w3c Date",
@@ -78,9 +82,11 @@ def convert_date(
     """Rewrites dates and times from one format in another. They stay in their own zone.
 
     The whole value must fit, and the date must exist. A two-digit year lies in 2000 to 2099. It is an error if the
-    output needs a field that the value lacks, except that a day without a time starts at midnight.
+    output needs a field that the value lacks, except that a day without a time starts at midnight. A
+    `spreadsheet serial` counts days from 30 December 1899, as Excel does for dates since March 1900.
     """
-    reading, _, reading_locale = _FORMATS[input_date_format_id]
+    is_serial = input_date_format_id == "spreadsheet serial" and not alternative_input_format
+    reading, _, reading_locale = _FORMATS.get(input_date_format_id, _FORMATS["w3cDateTime"])
     _, writing, writing_locale = _FORMATS[output_date_format_id]
     source = DatePattern.of(alternative_input_format or reading, "DateTimeFormatter", input_locale or reading_locale)
     target = DatePattern.of(alternative_output_format or writing, "DateTimeFormatter", output_locale or writing_locale)
@@ -91,9 +97,15 @@ def convert_date(
     )
 
     def convert(values: pl.Series) -> pl.Series:
-        return reader.read(values).select(written).to_series()
+        return reader.read(_from_serials(values) if is_serial else values).select(written).to_series()
 
     return each_value(lambda values: or_refused(values, on_distinct(values, convert), complaint))
+
+
+def _from_serials(values: pl.Series) -> pl.Series:
+    days = pl.lit(values.str.strip_chars().str.replace(",", ".").cast(pl.Float64, strict=False))
+    seconds = (pl.when(days.is_between(*_SERIALS)).then(days) * 86_400).round().cast(pl.Int64)
+    return pl.select((pl.datetime(1899, 12, 30) + pl.duration(seconds=seconds)).dt.to_string("%FT%T")).to_series()
 
 
 @transformer(

@@ -18,6 +18,7 @@ LARGEST_EXPONENT = 400  # past any double
 _Comma = Annotated[bool, "The decimal mark is a comma, not a point."]
 _Thousands = Annotated[bool, "Digits may be grouped by the other of these marks, by spaces or by apostrophes."]
 
+_FULL_WIDTH = {chr(ord(each) + 0xFEE0): each for each in "0123456789+-.,()"}
 _CURRENCY_WORDS = r"(?i:euros?|dollars?|kr\.?|zł|kč|lei|s?fr\.?)"
 _CURRENCY = rf"(?:[A-Z]{{0,3}}\p{{Sc}}|[A-Z]{{3}}|{_CURRENCY_WORDS})"
 
@@ -54,7 +55,9 @@ def _decimals(values: pl.Series, notation: Notation, *, brackets: bool = False) 
     """Each number with all its digits, as `-12.5` or `3.0`. No double is involved, so no digit is lost."""
 
     def read_adorned(adorned: pl.Series) -> pl.Series:
-        bare = _without_currency(adorned.str.strip_chars())
+        bare = _without_currency(adorned.str.replace_many(_FULL_WIDTH).str.strip_chars())
+        # Ledgers put the minus last.
+        bare = bare.str.replace(r"^([0-9](?:.*[0-9])?)[−-]$", "-$1")
         if brackets:
             bare = patched(bare, bare.str.starts_with("("), lambda some: some.str.replace(r"^\((.*)\)$", "-$1"), bare)
         # In prices, a dash stands for no cents.
@@ -90,8 +93,9 @@ def parse_float(
 ) -> Transformer:
     """Reads each value as a number, and writes it as a valid `xsd:decimal` and `xsd:double`, such as `1250.0`.
 
-    Spaces around the number and a currency sign or code before or after it are dropped. No digit is lost. Any other
-    text, a misplaced thousands separator and an exponent beyond ±400 are errors.
+    Spaces around the number and a currency sign or code before or after it are dropped. The minus may come last,
+    and digits may be full-width. No digit is lost. Any other text, a misplaced thousands separator and an exponent
+    beyond ±400 are errors.
     """
     notation = _notation(comma_as_decimal_point, thousand_separator)
     complaint = _complaint("a number", comma_as_decimal_point, thousand_separator)

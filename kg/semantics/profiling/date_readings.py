@@ -1,7 +1,7 @@
 """The date patterns that a value's spelling allows."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from sericin.kg.semantics.profiling.model import DataKind, Reading
 
@@ -18,6 +18,7 @@ _DAY_THEN_NAME = re.compile(
     rf"{_WEEKDAY}\d\d?(?P<a>\.? de |\.? |[-/]){_MONTH}(?P<b> de |,? |[-/])(?P<year>\d{{4}}|\d\d)"
 )
 _NAME_THEN_DAY = re.compile(rf"{_WEEKDAY}{_MONTH}(?P<a>[ -])\d\d?(?P<b>,? |-)(?P<year>\d{{4}})")
+_SERIAL = re.compile(r"([1-6]\d{4})(?:[.,]\d+)?")  # 1927 to 2091
 _PACKED = re.compile(r"(?:19|20)\d{6}")
 
 
@@ -37,6 +38,14 @@ def date_readings(value: str, *, may_be_packed: bool) -> Iterator[Reading]:
             else:  # only this parser puts a year such as 85 in the past
                 parameters = {"format": pattern.replace("uu", "yy"), "locale": language}
                 yield Reading("Date", "parseDate", parameters, f"{label}, two-digit year")
+
+
+def serial_readings(sample: Sequence[str]) -> Iterator[Reading]:
+    """A spreadsheet's day numbers, unless they could all be a year and a day of that year, as in 24085."""
+    days = [int(found[1]) for each in sample if (found := _SERIAL.fullmatch(each))]
+    if len(days) >= 0.9 * len(sample) and not all(1 <= each % 1000 <= 366 for each in days):
+        parameters = {"inputDateFormatId": "spreadsheet serial", "outputDateFormatId": "w3cDateTime"}
+        yield Reading("DateTime", "DateTypeParser", parameters, "spreadsheet serial, with time")
 
 
 def as_date(reading: Reading) -> Reading:

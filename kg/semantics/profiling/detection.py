@@ -1,6 +1,7 @@
 """Finds the type of a path. A sample proposes readings, and their real parsers then judge every value."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,7 +11,7 @@ import polars as pl
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.operators.transformer import TRANSFORMERS, Transformer
 from sericin.kg.plugins.context import PluginContext
-from sericin.kg.semantics.profiling.date_readings import as_date, date_readings
+from sericin.kg.semantics.profiling.date_readings import as_date, date_readings, serial_readings
 from sericin.kg.semantics.profiling.model import NUMBERS, Reading
 from sericin.kg.transform.value_types import VALIDATORS
 
@@ -28,10 +29,12 @@ _TRUTHS = {
     "true": "false", "yes": "no", "y": "n", "t": "f", "ja": "nein", "j": "n", "wahr": "falsch", "oui": "non",
     "vrai": "faux", "sí": "no", "si": "no", "sì": "no", "sim": "não",
 }  # fmt: skip
-_NUMBER = re.compile(r"\D{0,8}\d[\d\s.,'’]*(?:[eE][+-]?\d+)?\D{0,9}")
+_NUMBER = re.compile(r"\D{0,8}\d[\d\s.,'’．，]*(?:[eE][+-]?\d+)?\D{0,9}")
 # Postal codes, phone numbers and the like, which a number would change.
-_CODE = r"^\s*(?:0[0-9]+|0[0-9]*(?:[ .][0-9]+){2,}|0[0-9]+ [0-9]+|\+[0-9 ]{7,}|[0-9]+[eE][0-9]+)\s*$"
+_CODE = r"^\s*(?:[0０][0-9０-９]+|0[0-9]*(?:[ .][0-9]+){2,}|0[0-9]+ [0-9]+|\+[0-9 ]{7,}|[0-9]+[eE][0-9]+)\s*$"
 _DATE_NAME = re.compile(r"(?i)dat[aeu]|fecha|day|dob|birth|born|created|updated|modified|_(?:at|on|dt)$")
+# Any five digits could be a day's number, so only a whole word for a date will do.
+_SERIAL_NAME = re.compile(r"(?:(?<![A-Za-z])(?i:date|fecha|dob|born)|Date|(?i:datum|birthdate|birthday))(?![a-z])")
 _LINK = re.compile(r"(?i)(?:https?|ftp)://|(?:urn|mailto):")
 
 
@@ -67,7 +70,7 @@ def detect(name: str, values: pl.Series, counts: pl.Series, sample: Sequence[str
     tried = tried.filter(~tried.str.contains(PLACEHOLDER))
     if tried.is_empty():
         return Detection()
-    if _are_plain_integers(tried) and _are_plain_integers(values) and not _DATE_NAME.search(name):
+    if not _DATE_NAME.search(name) and _are_plain_integers(tried) and _are_plain_integers(values):
         return Detection(next(_number_readings(())), values)
     for family in _families(name, tried.str.strip_chars().to_list()):
         promising = [each for each in family if _fits_sample(each, tried)]
@@ -106,6 +109,8 @@ def _families(name: str, sample: Sequence[str]) -> Iterator[list[Reading]]:
             each for each in date_readings(value, may_be_packed=bool(_DATE_NAME.search(name))) if each not in dates
         ]
     yield dates
+    if _SERIAL_NAME.search(name):
+        yield list(serial_readings(sample))
     if sum(bool(_NUMBER.fullmatch(each)) for each in short) >= _MIN_SAMPLE_FIT * len(sample):
         yield list(_number_readings(short))
 
@@ -126,7 +131,7 @@ def _truth_readings(sample: Sequence[str]) -> Iterator[Reading]:
 
 
 def _number_readings(sample: Sequence[str]) -> Iterator[Reading]:
-    text = " ".join(sample)
+    text = unicodedata.normalize("NFKC", " ".join(sample))
     brackets = {"bracketsForNegative": "true"} if "(" in text else {}
     is_english = re.search(r"[$£]", text) and not re.search(r",\d\d?(?!\d)", text)
     has_points_only = "," not in text and re.search(r"\.\d\d?(?!\d)", text)
