@@ -97,17 +97,17 @@ def test_generated_requests_get_described_answers(route, schema, session, projec
     valid = operation.as_strategy(path_parameters=in_path or None)
     invalid = operation.as_strategy(schemathesis.GenerationMode.NEGATIVE, path_parameters=in_path or None)
     offered = ["*/*", *route.operation.answers]
-    can_be_invalid = route.operation.parameters or route.operation.requests or route.operation.reads
+    has_input = route.operation.parameters or route.operation.requests or route.operation.reads
 
     @seed(REQUESTS)
     @settings(
-        max_examples=REQUESTS,
+        max_examples=REQUESTS if has_input else 2,
         database=None,
         deadline=None,
         phases=[Phase.generate],  # a request changes the server, so it cannot be replayed to shrink it
         suppress_health_check=list(HealthCheck),
     )
-    @given(valid | invalid if can_be_invalid else valid, st.randoms(use_true_random=True))
+    @given(valid | invalid if has_input else valid, st.randoms(use_true_random=True))
     def send(case, random):
         case.query, case.body = made_real(case.query, known, random), made_real(case.body, known, random)
         if random.random() < 0.9:

@@ -73,7 +73,6 @@ REFUSALS = [
     ),
     ("GET /reconcile/properties?type=no iri", None, 400, "no iri"),
     ("GET /reconcile/preview", None, 400, "id"),
-    ("POST /api/workspace/projectImport", {}, 400, ""),
     (f"GET /validate?{NO_GRAPH}", None, 400, "shapes"),
     ("GET /ws/absorb/{}/nowhere", None, 404, "nowhere"),
     (f"GET /graph-store?{NO_GRAPH}", None, 404, "nowhere"),

@@ -35,7 +35,7 @@ class SparqlForm(Wire):
 
 @routes.on("POST", _UPDATE, status=204, takes={FORM: SparqlForm, "application/sparql-update": str}, streams=True)
 @routes.on("POST", _SPARQL, takes={FORM: SparqlForm, "application/sparql-query": str}, gives=ANSWERS, streams=True)
-@routes.on("GET", _SPARQL, gives=ANSWERS, streams=True)
+@routes.on("GET", _SPARQL, reads=SparqlForm, gives=ANSWERS, streams=True)
 async def platform_sparql(call: Call) -> Response:
     """Runs a query or an update as `/sparql` does, and follows `owl:imports`.
 
