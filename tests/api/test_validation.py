@@ -50,6 +50,7 @@ def test_a_report_is_a_table_and_a_graph(project):
     table = validated(project, accept="text/csv", graph=data, shapes=shapes)
     assert [row["value"] for row in csv.DictReader(io.StringIO(table.text))] == ["'=1", "'=1", ""]
     assert "The value must be at most 150." in validated(project, accept="text/plain", graph=data, shapes=shapes).text
+    assert "Notice: " in validated(project, accept="text/plain", graph=shapes, shapes=shapes).text
     graph = triples(validated(project, accept="text/turtle", graph=data, shapes=shapes).content, RdfFormat.TURTLE)
     assert {o for _, p, o in graph if p == SHACL + "focusNode"} == {EX + "a", EX + "b"}
 

@@ -158,8 +158,10 @@ class Report:
             self.table(limit).select(guarded(pl.col(name)).alias(name) for name in self.table(0).columns).write_csv(
                 file
             )
+        elif form == "json":
+            file.write(json.dumps(self.json(limit)).encode())
         else:
-            file.write(json.dumps(self.json(limit)).encode() if form == "json" else self.text(limit).encode())
+            file.write("".join([self.text(limit), *(f"Notice: {each}\n" for each in self.warnings)]).encode())
 
     def _complex_paths(self) -> list[str]:
         return [node for node in self.results["path"].drop_nulls().unique() if node.startswith("_:")]
