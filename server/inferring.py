@@ -17,8 +17,10 @@ def chosen_graph(fields: Mapping[str, Sequence[str]]) -> str | None:
 
 
 async def reasoned(request: Request, query: Query) -> Query:
+    if not query.inferred:
+        return query
     inference: Inference = request.app.state.workspace.inference
-    return await asyncio.wrap_future(inference.preparing(query)) if query.inferred else query
+    return await asyncio.wrap_future(inference.preparing(query))
 
 
 async def catch_up(request: Request, *texts: str | None) -> None:

@@ -10,10 +10,11 @@ import httpx2
 import pytest
 from starlette.routing import Route
 
+from sericin.server.access import TOKEN_PATH
 from sericin.server.app import create_app
 from tests.driver import TOKEN, Server, direct, ok, rules
 
-OPEN = {"/health", "/version", "/login", "/logout", "/loggedOut"}
+OPEN = {"/health", "/version", "/login", "/logout", "/loggedOut", TOKEN_PATH}
 
 
 @pytest.fixture
