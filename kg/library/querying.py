@@ -18,19 +18,16 @@ from sericin.kg.library.graphs import Rdf, batches_of
 from sericin.kg.library.triple_frames import described, from_terms
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.names import XSD
+from sericin.kg.model.xsd import INTEGER_RANGES
 from sericin.kg.semantics.triples import merged
 from sericin.kg.store.queries import Dataset, Query, evaluate, form_of, own_dataset
 from sericin.kg.store.snapshots import memory_store
 
-_INTEGERS = {
-    *("integer", "long", "int", "short", "byte", "unsignedLong", "unsignedInt", "unsignedShort", "unsignedByte"),
-    *("positiveInteger", "negativeInteger", "nonPositiveInteger", "nonNegativeInteger"),
-}
 # A column gets the first kind whose datatypes include all of its own.
 _KINDS: Mapping[str, set[str]] = {
-    "Integer": _INTEGERS,
-    "Decimal": {*_INTEGERS, "decimal"},
-    "Double": {*_INTEGERS, "decimal", "float", "double"},
+    "Integer": {*INTEGER_RANGES},
+    "Decimal": {*INTEGER_RANGES, "decimal"},
+    "Double": {*INTEGER_RANGES, "decimal", "float", "double"},
     "Boolean": {"boolean"},
     "Date": {"date"},
     "Time": {"time"},

@@ -15,7 +15,7 @@ from sericin.kg.model.tasks import TransformTask
 from sericin.kg.plugins.context import PluginContext
 from sericin.kg.semantics.matching.classes import match_classes
 from sericin.kg.semantics.matching.datatypes import conversion
-from sericin.kg.semantics.matching.rules import Correspondence
+from sericin.kg.semantics.matching.rules import Correspondence, link_placeholders
 from sericin.kg.semantics.matching.targets import entity_ranges
 from sericin.kg.semantics.matching.transforms import Scope, Suggestion, suggestions
 from sericin.kg.semantics.profiling.model import UNLIMITED, PathProfile, Reading
@@ -113,7 +113,9 @@ class _Lift:
             return f"  {profile.name}: no property suits, so it keeps its own."
         target = " / ".join(self._short(each) for each in (chosen.property, chosen.nested_property) if each)
         how = conversion(profile, self.catalog.term(chosen.nested_property or chosen.property))
-        return " ".join([f"  {profile.name} -> {target}.", chosen.reason, *(profile.warnings or how.warnings)])
+        blanks = link_placeholders(profile) if chosen.kind == "object" and not chosen.nested_property else []
+        notes = [*(profile.warnings or how.warnings), *(f"'{each}' is left out." for each in blanks)]
+        return " ".join([f"  {profile.name} -> {target}.", chosen.reason, *notes])
 
     def _short(self, iri: str) -> str:
         return shorten(iri, self.context.project.prefixes)

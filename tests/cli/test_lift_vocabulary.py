@@ -3,6 +3,9 @@
 import csv
 from decimal import Decimal
 
+from pyoxigraph import parse
+
+from sericin.kg.model.names import RDFS, XSD
 from tests.cli.command import refusal, sericin
 from tests.driver import triples
 from tests.reference import SHARED, needs_shared
@@ -37,6 +40,32 @@ def test_no_value_is_lost_or_guessed(tmp_path):
         ("releaseDate", "03/04/2020"),
         ("weight", "heavy"),
         ("urn:sericin:data:zxq", "x"),
+    }
+
+
+def test_values_that_a_range_cannot_hold_keep_their_own_type_and_placeholders_name_no_entity(tmp_path):
+    columns = {
+        "shipped": ("xsd:date", ["2024-03-25 10:30", "2024-03-26 11:30"], "2024-03-25T10:30:00", "dateTime"),
+        "quantity": ("xsd:nonNegativeInteger", ["-2", "5"], "-2", "integer"),
+        "boxes": ("xsd:nonNegativeInteger", ["2", "5"], "2", "nonNegativeInteger"),
+        "serial": ("xsd:int", ["99999999999", "12"], "99999999999", "integer"),
+        "year": ("xsd:gYear", ["99", "2024"], "99", "integer"),
+        "paid": ("xsd:boolean", ["1", "0"], "true", "boolean"),
+    }
+    terms = (f":{name} rdfs:domain :Order ; rdfs:range {each[0]} ." for name, each in columns.items())
+    (tmp_path / "orders.ttl").write_text(
+        f"""PREFIX : <urn:v:> PREFIX rdfs: <{RDFS}> PREFIX xsd: <{XSD}> :Order a rdfs:Class . :Client a rdfs:Class .
+        :client rdfs:domain :Order ; rdfs:range :Client . :name rdfs:domain :Client ; rdfs:range xsd:string .
+        {" ".join(terms)}"""
+    )
+    rows = zip(*([name, *each[1]] for name, each in columns.items()), ["client", "Lee", "n/a"], strict=True)
+    (tmp_path / "a.csv").write_text("\n".join(map(",".join, rows)))
+    sericin("lift", "a.csv", "-o", "out.nt", "--vocabulary", "orders.ttl", "--class", "Order", cwd=tmp_path)
+    found = {(each.predicate.value, str(each.object)) for each in parse(path=tmp_path / "out.nt")}
+    assert found >= {(f"urn:v:{name}", f'"{value}"^^<{XSD}{kind}>') for name, (*_, value, kind) in columns.items()}
+    assert {value for name, value in found if name in ("urn:v:client", "urn:v:name")} == {
+        "<urn:sericin:data:Client/Lee>",
+        '"Lee"',
     }
 
 

@@ -15,6 +15,7 @@ from sericin.kg.model.shorthands import UriPattern, pattern_operator, type_rule
 from sericin.kg.semantics.matching.datatypes import conversion
 from sericin.kg.semantics.matching.shapes import Values
 from sericin.kg.semantics.matching.targets import entity_ranges, needs_entities
+from sericin.kg.semantics.profiling.detection import PLACEHOLDER
 from sericin.kg.semantics.profiling.model import PathProfile, Reading
 from sericin.kg.semantics.vocabularies.catalog import Catalog
 from sericin.kg.semantics.vocabularies.model import Term, local_name
@@ -85,15 +86,17 @@ class RuleMaker:
         kind = local_name(classes[0] if len(classes) == 1 else wanted.property)
         known = next((self.entity_prefixes[each] for each in kinds if each in self.entity_prefixes), "")
         prefix = wanted.entity_prefix or known or f"{self.base}{form_encode(kind)}/"
+        if blanks := link_placeholders(profile):
+            warning = f"No entity is made of {' and '.join(map(repr, blanks))}."
+            rule = replace(rule, metadata=_metadata(wanted, replace(profile, warnings=(*profile.warnings, warning))))
         if profile.separator or profile.most_per_entity > 1:
-            items = _applied("urlEncode", self._read(profile, profile.separator))
+            items = _applied("urlEncode", _without(self._read(profile, profile.separator), blanks))
             operator = _applied("concat", _applied("constant", value=prefix), items)
             return ValueRule(id=rule.id, operator=operator, target=rule.target, metadata=rule.metadata)
         operator = pattern_operator((prefix, wanted.path))
-        if self.has_empty_values:
-            operator = _applied(
-                "concat", _applied("constant", value=prefix), _applied("urlEncode", self._read(profile))
-            )
+        if self.has_empty_values or blanks:
+            item = _applied("urlEncode", _without(self._read(profile), blanks))
+            operator = _applied("concat", _applied("constant", value=prefix), item)
         rule = replace(rule, uri_rule=self._uri(operator))
         names = (
             term for iri in classes[:1] for term in (*self.catalog.properties(iri), *self.catalog.general_properties())
@@ -101,6 +104,7 @@ class RuleMaker:
         if is_key or not (name := next((term.iri for term in names if term.name == "name"), None)):
             return rule
         naming = self._value(Correspondence(path=wanted.path), replace(profile, warnings=()), name)
+        naming = replace(naming, operator=_without(naming.operator, blanks))
         return replace(rule, type_rules=self.types(classes), property_rules=(naming,))
 
     def _part(self, group: Sequence[tuple[Correspondence, PathProfile]]) -> ObjectRule:
@@ -170,6 +174,16 @@ def position_pattern(prefix: str) -> UriPattern:
 
 def _applied(function: str, /, *inputs: Input, **parameters: str) -> TransformInput:
     return TransformInput(id=function, function=function, parameters=parameters, inputs=inputs)
+
+
+def link_placeholders(profile: PathProfile) -> list[str]:
+    """As a link, `n/a` would be one entity that all rows without a value share. `NA` may be Namibia."""
+    seen = {each.value for each in (*profile.top_values, *profile.samples, *profile.misfits)}
+    return sorted(each for each in seen if re.match(PLACEHOLDER, each) and each.upper() != "NA")
+
+
+def _without(operator: Input, values: Sequence[str]) -> Input:
+    return _applied("removeValues", operator, blacklist=",".join(values)) if values else operator
 
 
 def _metadata(wanted: Correspondence, profile: PathProfile) -> Metadata:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache, partial
 
 from sericin.kg.model.names import XSD
+from sericin.kg.model.xsd import INTEGER_RANGES
 from sericin.kg.semantics.matching.lexicon import words
 from sericin.kg.semantics.profiling.detection import PLACEHOLDER
 from sericin.kg.semantics.profiling.model import NUMBERS, DataKind, PathProfile
@@ -73,19 +74,7 @@ _DEMANDS = {
 }
 
 _RANGES: Mapping[DataKind, Iterable[str]] = {
-    "Integer": [
-        "integer",
-        "int",
-        "long",
-        "short",
-        "byte",
-        "nonNegativeInteger",
-        "positiveInteger",
-        "unsignedInt",
-        "unsignedLong",
-        "gYear",
-        "Integer",
-    ],
+    "Integer": [*INTEGER_RANGES, "gYear", "Integer"],
     "Decimal": ["decimal", "double", "float", "Number", "Float"],
     "Boolean": ["boolean", "Boolean"],
     "Date": ["date", "Date"],
@@ -129,6 +118,7 @@ class Values:
         self._examples = [each.strip() for each in profile.examples if not re.match(PLACEHOLDER, each)]
         self.shapes = {name: strength for name, (test, strength) in _SHAPES.items() if self._are_most(test)}
         self.are_years = self._are_most(_matching(r"(?:1[5-9]|20)\d\d(?:\.0)?"))
+        self.are_bits = self.kind == "Integer" and {profile.minimum, profile.maximum} <= {"0", "1"}
         self.have_digits = self._are_most(_matching(r".*\d.*"))
         self.are_single_words = self._are_most(_matching(r"\S+"))
         self._met = {word: self._are_most(test, 0.4) for word, test in _DEMANDS.items()}
@@ -161,7 +151,7 @@ class Values:
             return 1 if kind in NUMBERS else 0.95 if kind == "String" and self.have_digits else 0.5
         if wanted is None:  # the value would name an entity
             return {"String": 0.95, "Uri": 0.95, "Integer": 0.75}.get(kind, 0.45)
-        if kind == wanted or (self.are_years and wanted == "Date"):
+        if kind == wanted or (self.are_years and wanted == "Date") or (self.are_bits and wanted == "Boolean"):
             return 1
         if kind == "String" and self.have_digits and (kind, wanted) not in _FITS:
             return 0.8  # a number or a date in a spelling that has no parser

@@ -10,23 +10,15 @@ from pyoxigraph import QueryResultsFormat, QuerySolutions
 from sericin.kg.datasets.rdf.terms import lexical_forms
 from sericin.kg.model.errors import InvalidInputError
 from sericin.kg.model.names import RDF, XSD
+from sericin.kg.model.xsd import INTEGER_RANGES
 from sericin.kg.operators.xsd_dates import XSD_FORMS
 from sericin.kg.store.snapshots import memory_store
 
 _DECIMAL = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)"
 _DOUBLE = rf"^(?:{_DECIMAL}(?:[eE][+-]?[0-9]+)?|[+-]?INF|NaN)$"
-_INTEGER_RANGES: Mapping[str, tuple[int | None, int | None]] = {
-    "integer": (None, None),
-    "nonNegativeInteger": (0, None),
-    "positiveInteger": (1, None),
-    "nonPositiveInteger": (None, 0),
-    "negativeInteger": (None, -1),
-    **{name: (-(2**bits), 2**bits - 1) for name, bits in {"long": 63, "int": 31, "short": 15, "byte": 7}.items()},
-    **{f"unsigned{name}": (0, 2**bits - 1) for name, bits in {"Long": 64, "Int": 32, "Short": 16, "Byte": 8}.items()},
-}
 _FORMS: Mapping[str, str] = {
     **XSD_FORMS,
-    **dict.fromkeys(_INTEGER_RANGES, r"^[+-]?[0-9]+$"),
+    **dict.fromkeys(INTEGER_RANGES, r"^[+-]?[0-9]+$"),
     "decimal": f"^{_DECIMAL}$",
     "double": _DOUBLE,
     "float": _DOUBLE,
@@ -41,8 +33,8 @@ _FORMS: Mapping[str, str] = {
     "token": r"^(?:[^\t\r\n ]+(?: [^\t\r\n ]+)*)?$",
 }
 # What the store makes of a datatype.
-_STORED_AS = {**dict.fromkeys(_INTEGER_RANGES, "integer"), "dateTimeStamp": "dateTime"}
-_NUMBER = rf'^"([^"]*)"\^\^<{re.escape(XSD)}(?:{"|".join([*_INTEGER_RANGES, "decimal", "double", "float"])})>$'
+_STORED_AS = {**dict.fromkeys(INTEGER_RANGES, "integer"), "dateTimeStamp": "dateTime"}
+_NUMBER = rf'^"([^"]*)"\^\^<{re.escape(XSD)}(?:{"|".join([*INTEGER_RANGES, "decimal", "double", "float"])})>$'
 _ORDER = "IF(?a < ?b, -1, IF(?a > ?b, 1, IF(?a <= ?b, 0, ?none)))"
 
 
@@ -64,7 +56,7 @@ def have_datatype(terms: pl.Series, datatype: str, *, are_stored: bool) -> pl.Se
         return valid
     forms = lexical_forms(terms)
     valid &= forms.str.contains(_FORMS[name])
-    lowest, highest = _INTEGER_RANGES.get(name, (None, None))
+    lowest, highest = INTEGER_RANGES.get(name, (None, None))
     if lowest is None and highest is None:
         return valid
     # A number too long for 128 bits is within an open range if its sign is.

@@ -23,7 +23,7 @@ from sericin.kg.semantics.vocabularies.model import (
     namespace_of,
 )
 from sericin.kg.semantics.vocabularies.prefixes import prefixes_for
-from sericin.kg.semantics.vocabularies.register import chosen_graphs, chosen_prefix, declared_prefixes
+from sericin.kg.semantics.vocabularies.register import chosen_prefix, declared_prefixes
 
 type _Node = str  # an IRI, or "_:" and a label
 type _Facts = Mapping[str, list[_Node | Text]]  # by predicate
@@ -45,11 +45,6 @@ def read_graph(store: Store, graph: str) -> Vocabulary:
         raise NotFoundError(f"The vocabulary <{graph}> is not installed.")
     quads = store.quads_for_pattern(None, None, None, name)
     return read_triples(quads, graph, declared_prefixes(store, graph), chosen_prefix(store, graph))
-
-
-def read_chosen(store: Store, choice: str) -> list[Vocabulary]:
-    """The installed ones among a transform's `target_vocabularies`."""
-    return [read_graph(store, graph) for graph in chosen_graphs(store, choice)]
 
 
 def read_file(path: Path) -> Vocabulary:

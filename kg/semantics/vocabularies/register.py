@@ -30,10 +30,6 @@ def is_vocabulary(store: Store, graph: NamedNode) -> bool:
     return any(True for _ in store.quads_for_pattern(graph, _TYPE, _ONTOLOGY, REGISTER)) and not is_empty(store, graph)
 
 
-def chosen_graphs(store: Store, choice: str) -> list[str]:
-    return chosen_among(vocabulary_graphs(store), choice)
-
-
 def chosen_among(graphs: list[str], choice: str) -> list[str]:
     """`choice` is a transform's `target_vocabularies`: all, none, or IRIs between commas."""
     if choice.strip() in (ALL_VOCABULARIES, ""):
