@@ -14,7 +14,7 @@ from sericin.server.access import TOKEN_PATH
 from sericin.server.app import create_app
 from tests.driver import TOKEN, Server, direct, ok, rules
 
-OPEN = {"/health", "/version", "/login", "/logout", "/loggedOut", TOKEN_PATH}
+OPEN = {"/health", "/version", "/login", "/logout", "/loggedOut"}
 
 
 @pytest.fixture
@@ -41,7 +41,8 @@ def test_every_route_but_the_open_ones_needs_the_token(stranger):
     for route in (each for each in routes if isinstance(each, Route)):  # the WebSocket has a test of its own
         for prefix in ("", "/dataintegration"):
             response = stranger.request(min(route.methods), prefix + route.path, headers={"Authorization": "Bearer x"})
-            assert (response.status_code == 401) == (route.path not in OPEN), route.path
+            is_open = route.path in OPEN or prefix + route.path == TOKEN_PATH
+            assert (response.status_code == 401) != is_open, route.path
 
 
 @pytest.mark.parametrize(
