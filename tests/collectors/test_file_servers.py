@@ -189,3 +189,17 @@ def test_sftp_takes_keys_of_putty_and_openssh(served, files, collector, options,
             wrong = collector("sftp", url, privateKey=(files / "key").read_text(), password="wrong", **login)
             assert "passphrase is missing or wrong" in wrong.failure()
         assert "--allow-path" in collector("sftp", url, privateKeyPath=files / "key", **login).failure()
+
+
+@skip_unless(shutil.which("puttygen"), "needs puttygen, of the package putty-tools")
+@pytest.mark.parametrize("bits", [256, 384, 521])
+def test_exported_ecdsa_keys_load_whatever_their_first_byte(files, bits):
+    """That of every second key of 521 bits is zero."""
+    from sericin.kg.datasets.collectors._parts.ssh_keys import load_key
+
+    for passphrase in ["", "open sesame"] * 4:
+        (files / "phrase").write_text(passphrase)
+        command = f"puttygen -q -t ecdsa -b {bits} -O private-openssh --new-passphrase phrase -o key"
+        subprocess.run(command.split(), cwd=files, check=True)
+        public = subprocess.check_output(["puttygen", "key", "-L", "--old-passphrase", "phrase"], cwd=files, text=True)
+        assert load_key((files / "key").read_bytes(), passphrase).get_base64() == public.split()[1]

@@ -19,6 +19,10 @@ from sericin.kg.model.errors import InvalidInputError
 type _Key = rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey | ed25519.Ed25519PrivateKey
 
 _CURVES = {"nistp256": ec.SECP256R1(), "nistp384": ec.SECP384R1(), "nistp521": ec.SECP521R1()}
+_CURVES_BY_OID = dict(
+    zip(map(bytes.fromhex, ["2a8648ce3d030107", "2b81040022", "2b81040023"]), _CURVES.values(), strict=True)
+)
+_SEC1_START = re.compile(rb"\x30\x81?.\x02\x01\x01\x04(.)", re.DOTALL)  # a sequence, its version, the secret's size
 _MAX_ARGON2_WORK = 2**24  # kilobytes times passes; PuTTY's own keys take about a hundredth
 _WRONG = "it is damaged, or its passphrase is missing or wrong."
 _UNUSUAL = "it is not an RSA, ECDSA or Ed25519 key."
@@ -31,9 +35,11 @@ def load_key(data: bytes, passphrase: str) -> paramiko.PKey:
             key: object = _putty_key(data.decode("latin-1"), passphrase.encode())
         elif b"PRIVATE KEY-----" not in data:
             raise InvalidInputError("it is no private key in the format of OpenSSH, PEM or PuTTY.")
+        elif data.startswith(b"-----BEGIN EC PRIVATE KEY"):
+            key = _sec1_key(data.decode("latin-1"), passphrase)
         else:
             key = _pem_key(data, passphrase.encode())
-    except ValueError, TypeError, KeyError:
+    except ValueError, TypeError, KeyError, paramiko.SSHException:
         raise InvalidInputError(_WRONG) from None
     except UnsupportedAlgorithm:
         raise InvalidInputError(_UNUSUAL) from None
@@ -55,6 +61,18 @@ def _pem_key(data: bytes, passphrase: bytes) -> object:
         return load(data, None)
     except TypeError:  # it is encrypted
         return load(data, passphrase or None)
+
+
+def _sec1_key(text: str, passphrase: str) -> _Key:
+    """PuTTYgen drops the leading zeros of the secret number, and `cryptography` then refuses the key."""
+    reader: Any = paramiko.PKey()
+    der = reader._read_private_key("EC", StringIO(text, newline=None), passphrase or None)[1]
+    if not (start := _SEC1_START.match(der)):
+        raise ValueError
+    secret = der[start.end() : (end := start.end() + start[1][0])]
+    if not (curve := next((each for oid, each in _CURVES_BY_OID.items() if der.startswith(oid, end + 4)), None)):
+        raise InvalidInputError(_UNUSUAL)
+    return ec.derive_private_key(int.from_bytes(secret), curve)
 
 
 def _putty_key(text: str, passphrase: bytes) -> _Key:
