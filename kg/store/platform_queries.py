@@ -1,10 +1,11 @@
 """Queries as eccenca's DataPlatform answers them: with imports, and with modifiers from outside the text."""
 
 from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-from pyoxigraph import Literal, NamedNode, Quad
+from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, Store
 
 from sericin.kg.guards.network import NetworkGuard
 from sericin.kg.model.names import OWL
@@ -12,7 +13,7 @@ from sericin.kg.store.queries import Chunk, Query, answer_from, chosen_dataset, 
 from sericin.kg.store.scanner import Scanner, check_query_syntax
 from sericin.kg.store.snapshots import memory_store
 
-# The clients' health check reads the version of the server's own shapes here. Sericin's ship in its package.
+# The clients expect a server's own shapes under this name. Sericin's ship in its package, and are read from there.
 _SHAPES = NamedNode("https://vocab.eccenca.com/shacl/")
 
 
@@ -30,11 +31,17 @@ def answer_for_platform(snapshot: Path, query: Query, modifiers: Modifiers, netw
     store, everything = opened(snapshot)
     dataset = chosen_dataset(query)
     if dataset and dataset.default == [_SHAPES] and not dataset.named and not store.contains_named_graph(_SHAPES):
-        store = memory_store()
-        store.add(Quad(_SHAPES, NamedNode(OWL + "versionInfo"), Literal(version("sericin")), _SHAPES))
+        store = _built_in_shapes()
     content_type, data = answer_from(store, everything, query, network)
     # cmemc takes the first line for a header, and would report that there is no result.
     return content_type, b"result\r\n" + data if form == "ASK" and content_type.startswith("text/csv") else data
+
+
+def _built_in_shapes() -> Store:
+    store = memory_store()
+    store.load(files("sericin").joinpath("shapes/configuration.ttl").read_bytes(), RdfFormat.TURTLE, to_graph=_SHAPES)
+    store.add(Quad(_SHAPES, NamedNode(OWL + "versionInfo"), Literal(version("sericin")), _SHAPES))
+    return store
 
 
 def _modified(select: str, modifiers: Modifiers) -> str:

@@ -267,3 +267,10 @@ def test_every_route_needs_a_credential(server):
     paths = [each for each in ok(server.http.get("/openapi.json")).json()["paths"] if each.startswith("/dataplatform/")]
     assert len(paths) > 10
     assert {server.http.get(each, headers=bearer("wrong")).status_code for each in paths} == {401}
+
+
+def test_the_shapes_catalog_holds_the_shapes_of_the_package(server):
+    query = "ASK FROM <https://vocab.eccenca.com/shacl/> { ?shape a <http://www.w3.org/ns/shacl#NodeShape> }"
+    headers = {"Accept": "application/sparql-results+json"}
+    answer = server.http.post("/dataplatform/proxy/default/sparql", data={"query": query}, headers=headers)
+    assert ok(answer).json()["boolean"]
