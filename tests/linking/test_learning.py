@@ -30,7 +30,7 @@ from sericin.kg.model.linkage import (
 from sericin.kg.model.paths import Forward, format_path
 from sericin.kg.plugins.context import PluginContext
 from tests.linking.frames import frame_tables, link_frames
-from tests.linking.shapes import TUNED_ON, UNRELATED, shared_case
+from tests.linking.shapes import HELD_OUT, TUNED_ON, UNRELATED, one_table, people, retyped, shared_case
 from tests.reference import needs_shared
 
 
@@ -97,6 +97,24 @@ def test_large_tables_are_learned_from_a_sample_and_linked_by_keys(monkeypatch, 
 def test_next_to_nothing_on_unrelated_tables(shape):
     case = UNRELATED[shape](800, 7)
     assert link_frames(case.source, case.target).height <= 0.01 * case.source.height
+
+
+def test_songs_of_one_album_stay_apart_among_many_copies():
+    case = HELD_OUT["songs in large clusters"](1200, 1)
+    assert case.f1(pairs_of(link_frames(case.source))) > 0.9
+
+
+def test_a_table_too_small_to_learn_from_shows_its_plain_duplicates():
+    cases = [one_table(people, retyped, lambda rng: rng.choice([1, 1, 2]), 10, seed) for seed in range(3)]
+    wrong = [set(pairs_of(link_frames(each.source))) ^ each.gold for each in cases]
+    assert sum(map(len, wrong)) <= 1 < sum(len(each.gold) for each in cases) / 4
+
+
+def test_columns_are_joined_in_the_order_of_the_other_side():
+    names = TUNED_ON["people"](200, 7).source.select("id", "first", "last").drop_nulls()
+    for order in (["first", "last"], ["last", "first"]):
+        (field,) = Learner(frame_tables(names, names.select("id", name=pl.concat_str(order, separator=" ")))).fields
+        assert list(map(format_path, field.source)) == order
 
 
 def test_row_numbers_and_other_subjects_link_nothing():

@@ -22,7 +22,7 @@ from sericin.kg.operators.measuring.folding import folded
 from sericin.kg.operators.measuring.wordings import Wording, WordingPair
 from sericin.kg.plugins.context import PluginContext
 
-WORDS = ["a", "ab", "abc", "bca", "cab", "b", "12", "ab12", "c", "120", "xab12c", "東京"]
+WORDS = ["a", "ab", "abc", "bca", "cab", "b", "12", "ab12", "c", "120", "xab12c", "とき"]
 
 
 def texts(seed, count=25):
@@ -114,6 +114,7 @@ def test_likeness_is_the_oracles(metric):
             ["  Straße &amp; CAFÉ ", "K&#228;fer", "O'Neil-Smith", "v3.0 (new)"],
             ["strasse cafe", "kafer", "oneilsmith", "v3 new"],
         ),
+        (["250 g", "1 TB disk", "2 large", "王秀珍"], ["250g", "1tb disk", "2 large", "王 秀 珍"]),
         (["N/A", "unknown", "-", "Nan"], ["", "", "", "nan"]),
         (["1997-12-05", "5 Dec 1997", "December 5, 1997", "5.12.1997"], ["19971205"] * 4),
         (["12/05/1997", "12/31/1997"], ["19971205", "19971231"]),
@@ -126,8 +127,8 @@ def test_folding(written, expected):
 
 def test_several_values_are_one_text():
     wording = Wording.of(from_lists([["Ada", "-", "King"], [], ["😀 𠮷x"], ["b"]]))
-    assert wording.by_row().to_list() == ["ada king", "", "𠮷x", "b"]
-    assert wording.units.counts.tolist() == [8, 0, 3, 1]
+    assert wording.by_row().to_list() == ["ada king", "", "𠮷 x", "b"]
+    assert wording.units.counts.tolist() == [8, 0, 4, 1]
 
 
 def test_the_nearest_have_the_highest_cosines():

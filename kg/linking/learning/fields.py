@@ -83,7 +83,8 @@ def aligned(tables: Tables, paths: tuple[Paths, Paths], sources: Ints, targets: 
         elif not (left and right):
             merged = Field(taken.source + (one,) * (not left), taken.target + (other,) * (not right))
             if lifts.of(merged) > lifts.of(taken) + _GAIN_OF_MERGING:
-                fields[fields.index(taken)] = merged
+                turned = Field((one,) * (not left) + taken.source, (other,) * (not right) + taken.target)
+                fields[fields.index(taken)] = max(merged, turned, key=lifts.in_order)
             elif not any(each.repeats and (one in each.source if right else other in each.target) for each in fields):
                 fields.append(Field((one,), (other,), repeats=True))
     return fields
@@ -105,9 +106,16 @@ class _Lifts:
         self._shuffled = np.roll(self._rows, len(sources) // 2)
 
     def of(self, field: Field) -> float:
-        pair = WordingPair(self._source.wording(field.source), self._target.wording(field.target))
+        pair = self._pair(field)
         metrics = ["gramCosine", *["numberRatio"] * (is_numeric(pair.source) and is_numeric(pair.target))]
         return max(self._lift(pair, likeness_of(each)) for each in metrics)
+
+    def in_order(self, field: Field) -> float:
+        """By a measure that minds which column comes first."""
+        return self._lift(self._pair(field), likeness_of("typos"))
+
+    def _pair(self, field: Field) -> WordingPair:
+        return WordingPair(self._source.wording(field.source), self._target.wording(field.target))
 
     def _lift(self, pair: WordingPair, likeness: Likeness) -> float:
         def mean(found: Floats) -> float:

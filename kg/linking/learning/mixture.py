@@ -25,6 +25,12 @@ _LIKENESS_STEPS = np.array([0.1, 0.25, 0.4, 0.55, 0.7, 0.85])
 _SURPRISE_STEPS = np.arange(1.5, 13, 1.5)
 _EQUAL = len(_LIKENESS_STEPS) + 1
 _GAP = _EQUAL + len(_SURPRISE_STEPS) + 1
+_UNLIKE, _ALIKE = 4, 5  # texts differ below the one level, and agree from the other on
+_FLATLY_UNLIKE = 3
+_MOST_CONTRADICTION = 0.45  # of the information
+_WEAK_COSINE = 0.6  # below it, every field counts against a pair
+_SHIFTED_COSINE = 0.8  # records as alike as this may only have their values in other fields
+_MARGIN = 1.5  # log odds
 
 _SHORT_TEXT = 40  # characters on average
 _RANDOM_PAIRS = 20_000
@@ -43,6 +49,7 @@ class Opinion:
     log_odds: Floats  # for each pair of the sample
     agreement: float  # the share of the information in which the best class agrees
     fields: int
+    unanimous: NDArray[np.bool]  # for each pair, that no field differs and chance does not explain the rest
 
 
 def mixture_opinion(tables: Tables, fields: Sequence[Field], sample: Sample, random: np.random.Generator) -> Opinion:
@@ -54,7 +61,7 @@ def mixture_opinion(tables: Tables, fields: Sequence[Field], sample: Sample, ran
         members = classes.members(sizes, shares)
     matches, kin, agreement = classes.judged(members[:-1], sizes[:-1], shares[:-1])
     if not matches.any():
-        return Opinion(np.full(len(sample.sources), _NEVER), agreement, len(texts))
+        return Opinion(np.full(len(sample.sources), _NEVER), agreement, len(texts), classes.unanimous())
     members, kin_shares = (
         np.vstack([members[:-1][matches].sum(axis=0), members[:-1][kin], members[-1]]),
         shares[:-1][kin],
@@ -64,7 +71,8 @@ def mixture_opinion(tables: Tables, fields: Sequence[Field], sample: Sample, ran
         shares[1:-1] = kin_shares
         members = classes.members(sizes, shares)
     scores = _scores(classes.marks, sizes, shares).astype(np.float64)
-    return Opinion(scores[0] - np.logaddexp.reduce(scores[1:], axis=0), agreement, len(texts))
+    log_odds = np.where(classes.contradicted(shares[0]), _NEVER, scores[0] - np.logaddexp.reduce(scores[1:], axis=0))
+    return Opinion(log_odds, agreement, len(texts), classes.unanimous())
 
 
 class _Classes:
@@ -109,6 +117,27 @@ class _Classes:
         )
         levels = _EQUAL + np.digitize(pair.surprises, _SURPRISE_STEPS)
         return np.bincount(levels, left * (right - pair.is_mirrored), _GAP + 1) / self._copies
+
+    def unanimous(self) -> NDArray[np.bool]:
+        """It needs no classes, so it holds where there are too few matches to form one."""
+        marks = self.marks.reshape(len(self.marks), len(self._tails), _GAP)
+        surprises = np.einsum("pfl,fl->pf", marks, -np.log(self._tails))
+        agreeing = marks[:, :, _ALIKE:].any(axis=2)
+        return np.asarray(
+            ~marks[:, :, :_UNLIKE].any(axis=(1, 2))
+            & (agreeing.sum(axis=1) > 1)
+            & ((surprises * agreeing).sum(axis=1) > np.log(max(self._total, 1)) + _MARGIN)
+        )
+
+    def contradicted(self, of_matches: Floats) -> NDArray[np.bool]:
+        """Where much of what is known flatly differs, a pair is no match, even if the table has none better."""
+        marks = self.marks.reshape(len(self.marks), len(self._tails), _GAP)
+        in_matches, by_chance = (each[:, :_FLATLY_UNLIKE].sum(axis=1) for each in (of_matches, self._overall))
+        telling = in_matches < 0.8 * by_chance  # a balance or a time stamp differs in matches too
+        telling = telling | (self._sample.cosines < _WEAK_COSINE)[:, None]
+        differing, known = marks[:, :, :_FLATLY_UNLIKE].any(axis=2) & telling, marks.any(axis=2) & telling
+        is_much = differing @ self._information > _MOST_CONTRADICTION * (known @ self._information)
+        return np.asarray(is_much & (differing.sum(axis=1) > 1) & (self._sample.cosines < _SHIFTED_COSINE))
 
     def first_members(self) -> Marks:
         agreement = self._drawn @ np.minimum(-np.log(self._tails), 4).astype(np.float32).ravel()

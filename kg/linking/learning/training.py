@@ -94,7 +94,7 @@ def plausibility(sample: Sample, doubtful: float) -> Floats:
 def without_rivalry(matrix: Design, sample: Sample, opinion: Opinion, cardinality: Cardinality) -> Trained:
     matches, plausible = probability_of(opinion.log_odds), plausibility(sample, 0.65)
     if plausible.sum() < _FEW:
-        matches = np.maximum(matches, plausible)
+        matches = np.maximum.reduce([matches, plausible, opinion.unanimous])
     return Trained(imitate(matrix, matches, sample.counts), matches, cardinality)
 
 

@@ -8,6 +8,7 @@ import polars as pl
 _PLACEHOLDER = r"^\s*(?:(?i:n/a|null|none|unknown)|NA|NaN|\\N)\s*$"
 _LETTERS = {"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"}
 _DATE = r"^(?:\d{1,2}[./-]\d{1,2}[./-]|\d{1,2}[ -][A-Za-z]{3,9}[ -]|[A-Za-z]{3,9} \d{1,2},? )\d{4}$"
+_QUANTITY = r"(\d) ([km]?g|[cm]?l|[cm]m|[gmt]b|oz|lbs?)\b"
 _DAY_FIRST, _MONTH_FIRST = "%d %m %Y", "%m %d %Y"
 
 
@@ -17,7 +18,10 @@ def folded(values: pl.Series) -> pl.Series:
     values = _changed(values, r"&#?\w+;", lambda some: pl.Series([html.unescape(each) for each in some]))
     values = _changed(values, _DATE, _iso_dates)
     values = _changed(values, r"[^\x00-\x7F]", _unaccented).str.to_lowercase()
+    # These characters are written without spaces, and each says about as much as a word.
+    values = _changed(values, r"\p{Han}", lambda some: some.str.replace_all(r"\p{Han}", " $0 "))
     values = _changed(values, r"\.0", lambda some: some.str.replace_all(r"(\d)\.0+\b", "$1"))
+    values = _changed(values, _QUANTITY, lambda some: some.str.replace_all(_QUANTITY, "$1$2"))
     # Punctuation inside a word goes without a trace, because codes are written both with and without it.
     values = values.str.replace_many(list("-./'’_"), [""])
     return _changed(
