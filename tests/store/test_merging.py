@@ -2,11 +2,15 @@
 
 import random
 from collections import Counter
+from itertools import product
 
 import pytest
-from pyoxigraph import NamedNode, Quad, QueryTriples, RdfFormat, parse
+from pyoxigraph import DefaultGraph, NamedNode, Quad, QueryTriples, RdfFormat, parse
 
 from sericin.kg.guards.network import NetworkGuard
+from sericin.kg.store.equals import STANDS_FOR_ITS_EQUALS, Equals
+from sericin.kg.store.merging import merge_default_graph
+from sericin.kg.store.patterns import FRESH
 from sericin.kg.store.queries import Dataset, evaluate
 from sericin.kg.store.snapshots import memory_store
 
@@ -88,7 +92,8 @@ class Queries:
 def outcome(results):
     if isinstance(results, QueryTriples):
         return Counter(results)
-    names = sorted(variable.value for variable in results.variables)
+    # A pattern with blank nodes but no variable leaves an empty column in `SELECT *`.
+    names = sorted(variable.value for variable in results.variables if variable.value != FRESH)
     return names, Counter(tuple(row[name] for name in names) for row in results)
 
 
@@ -105,6 +110,25 @@ def test_random_queries(seed):
     split, merged = stores(rng)
     answers = [check(Queries(rng).select(), split, merged) for _ in range(40)]
     assert sum(bool(rows) for _, rows in answers) > 10
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_other_names_for_the_same_entities_change_no_answer(seed):
+    rng = random.Random(seed)
+    split, merged = stores(rng)
+    names = {NamedNode(f"urn:x:{each}"): [NamedNode(f"urn:x:{each}{end}") for end in ("", "2")] for each in "bcd"}
+    for s, p, o, _ in list(merged.quads_for_pattern(None, None, None, DefaultGraph())):
+        split.extend(Quad(x, p, y, GRAPHS[2]) for x, y in product(names.get(s, [s]), names.get(o, [o])))
+    equals = Equals({name: first for first, each in names.items() for name in each}, set(), set(), set())
+    answered = 0
+    for query in (PROLOGUE + Queries(rng).select() for _ in range(40)):
+        if "GRAPH" not in query:
+            text = merge_default_graph(query, None, lambda _: True, equals)
+            results = split.query(text, default_graph=GRAPHS, custom_functions={STANDS_FOR_ITS_EQUALS: equals.stands})
+            expected = outcome(merged.query(query))
+            assert outcome(results) == expected, query
+            answered += bool(expected[1])
+    assert answered > 5
 
 
 @pytest.mark.parametrize(
