@@ -33,8 +33,22 @@ class SparqlForm(Wire):
     timeout: _Count = Field(0, description="In milliseconds. It can only lower the server's limit.")
 
 
-@routes.on("POST", _UPDATE, status=204, takes={FORM: SparqlForm, "application/sparql-update": str}, streams=True)
-@routes.on("POST", _SPARQL, takes={FORM: SparqlForm, "application/sparql-query": str}, gives=ANSWERS, streams=True)
+@routes.on(
+    "POST",
+    _UPDATE,
+    status=204,
+    also={200: ANSWERS},
+    takes={FORM: SparqlForm, "application/sparql-update": str},
+    streams=True,
+)
+@routes.on(
+    "POST",
+    _SPARQL,
+    takes={FORM: SparqlForm, "application/sparql-query": str},
+    gives=ANSWERS,
+    also={204: {}},
+    streams=True,
+)
 @routes.on("GET", _SPARQL, reads=SparqlForm, gives=ANSWERS, streams=True)
 async def platform_sparql(call: Call) -> Response:
     """Runs a query or an update as `/sparql` does, and follows `owl:imports`.
