@@ -155,12 +155,16 @@ def evaluate(store: Store, text: str, base: str | None, dataset: Dataset, networ
         if len(dataset.default) > 1:
             check_query_syntax(text, base)
             equals = equals_in(store, dataset.default, text, base) if dataset.merges_equals else None
-            functions = equals and {STANDS_FOR_ITS_EQUALS: equals.stands}
+            functions = {STANDS_FOR_ITS_EQUALS: equals.stands} if equals else None
             text = merge_default_graph(text, base, partial(_is_shared, store, dataset.default), equals)
         named = None if dataset.named is None else [*dataset.named]
         yield store.query(
-            text, base_iri=base, default_graph=[*dataset.default], named_graphs=named, custom_functions=functions
-        )  # type: ignore[arg-type]
+            text,
+            base_iri=base,
+            default_graph=[*dataset.default],
+            named_graphs=named,  # type: ignore[arg-type]
+            custom_functions=functions,  # type: ignore[arg-type]
+        )
     except RecursionError:
         raise LimitExceededError("The query is nested too deeply.") from None
     except (SyntaxError, OSError, RuntimeError, ValueError) as error:
