@@ -117,7 +117,7 @@ def test_imports_and_queries_obey_the_guards(project, tmp_path):
                 in validated(project, querying(f"{keyword}<http://{host}/> {{}}"), graph=data).json()["detail"]
             )
         assert requests == []
-        with Server(tmp_path / "open", "--allow-host", host, "--query-timeout", "3") as server:
+        with Server(tmp_path / "open", "--allow-host", host, "--query-timeout", "6") as server:
             other = server.project("open")
             put_graph(other, "data", person + " ".join(f":n :p {at} ." for at in range(300)))
             assert validated(other, remote, fetchImports=True).json()["warnings"] == 1

@@ -137,6 +137,7 @@ def test_an_export_has_the_layout_of_silk(tmp_path):
             *("transform/mapping/rules.xml", "transform/mapping/dataset.xml"),
             *("linking/linking/linkSpec.xml", "linking/linking/alignment.xml", "workflow/nightly.xml"),
             *("workflow/weekly.xml", "custom/ask.xml"),
+            *("linking/learned/linkSpec.xml", "linking/learned/alignment.xml"),
         ]
 
 

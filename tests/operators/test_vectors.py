@@ -44,6 +44,7 @@ WITHOUT_EXAMPLE = dict.fromkeys(GEOCODERS, "needs a service") | {
     "inputFileAttributes": "needs a file",
     "inputTaskAttributes": "needs a project",
     "readParameter": "needs a file",
+    "reconcile": "needs a vocabulary",
 }
 
 

@@ -46,16 +46,15 @@ class Interpreter:
         own = rule["rules"]
         children = own["typeRules"] + own["propertyRules"]
         failed = []
+        results = [(child, self.found(child, node, failed)) for child in children]
         uris = [node.text if is_root else f"{node.text}/{rule['id']}"]
         if own["uriRule"]:
-            uris = self.checked(own["uriRule"], node, failed, required=is_root or bool(children))
+            has_data = failed or any(found for child, found in results if reads_source(child))
+            required = is_root or bool(children and (rule["sourcePath"] or has_data))
+            uris = self.checked(own["uriRule"], node, failed, required)
         properties = {}
-        for child in children:
+        for child, found in results:
             target = child.get("mappingTarget", {"uri": TYPE})
-            if child["type"] == "object":
-                found = [each for nested in node.at(child["sourcePath"]) for each in self.entities(child, nested)]
-            else:
-                found = list(map(Node, self.checked(child, node, failed)))
             if target.get("isAttribute") and len(found) > 1:
                 raise SeveralValuesError
             is_backward = target.get("isBackwardProperty")
@@ -67,6 +66,11 @@ class Interpreter:
         self.entities_with_errors += bool(failed)
         return [Node(uri, properties) for uri in uris]
 
+    def found(self, rule, node, failed):
+        if rule["type"] == "object":
+            return [each for nested in node.at(rule["sourcePath"]) for each in self.entities(rule, nested)]
+        return list(map(Node, self.checked(rule, node, failed)))
+
     def checked(self, rule, node, failed, required=False):
         if rule["type"] == "type":
             return [rule["typeUri"]]
@@ -77,6 +81,11 @@ class Interpreter:
         if problems or not is_valid or (required and not values):
             failed.append(rule["id"])
         return values if is_valid else []
+
+
+def reads_source(part):
+    parts = [part["operator"]] if "operator" in part else part.get("inputs", [])
+    return part["type"] in ("object", "pathInput") or any(map(reads_source, parts))
 
 
 def evaluated(operator, node, problems):
