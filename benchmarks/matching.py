@@ -8,7 +8,7 @@ import polars as pl
 
 from benchmarks.harness import WORK, generated, median, peer_python, people, row, run_program
 from tests.driver import SERICIN
-from tests.linking.shapes import HELD_OUT, TUNED_ON, UNRELATED, shared_case
+from tests.linking.shapes import SEEN_LATE, TUNED_ON, UNRELATED, shared_case
 from tests.reference import SHARED
 
 LINKS = WORK / "links.csv"
@@ -50,7 +50,7 @@ def public_sets(_):
 
 
 def generated_shapes(_):
-    for group, shapes in (("tuned on", TUNED_ON), ("held out", HELD_OUT), ("unrelated", UNRELATED)):
+    for group, shapes in (("tuned on", TUNED_ON), ("seen late", SEEN_LATE), ("unrelated", UNRELATED)):
         for name, make in shapes.items():
             case = make(400 if "large" in name else 2000, 100)
             folder = generated("shape", lambda _: None)

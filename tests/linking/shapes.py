@@ -316,8 +316,8 @@ UNRELATED = {
     "films": partial(two_tables, films, as_is, other_film_site, shared=0),
     "one table": partial(one_table, people, retyped, once),
 }
-# These were first run when it was finished.
-HELD_OUT = {
+# These were first run when it was nearly finished, and led to its last changes.
+SEEN_LATE = {
     "songs": partial(two_tables, songs, tagged, tagged, shared=0.3),
     "songs, many to many": partial(two_tables, songs, tagged, tagged, copies=(a_few, seldom_twice)),
     "songs in large clusters": partial(one_table, songs, tagged, heavy_tailed),

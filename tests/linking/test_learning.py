@@ -30,7 +30,7 @@ from sericin.kg.model.linkage import (
 from sericin.kg.model.paths import Forward, format_path
 from sericin.kg.plugins.context import PluginContext
 from tests.linking.frames import frame_tables, link_frames
-from tests.linking.shapes import HELD_OUT, TUNED_ON, UNRELATED, one_table, people, retyped, shared_case
+from tests.linking.shapes import SEEN_LATE, TUNED_ON, UNRELATED, one_table, people, retyped, shared_case
 from tests.reference import needs_shared
 
 
@@ -100,7 +100,7 @@ def test_next_to_nothing_on_unrelated_tables(shape):
 
 
 def test_songs_of_one_album_stay_apart_among_many_copies():
-    case = HELD_OUT["songs in large clusters"](1200, 1)
+    case = SEEN_LATE["songs in large clusters"](1200, 1)
     assert case.f1(pairs_of(link_frames(case.source))) > 0.9
 
 
